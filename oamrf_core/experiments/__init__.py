@@ -1,0 +1,1 @@
+"""Reproducible set-ups, sweeps and the papers' experiments, as tidy tables."""

@@ -1,0 +1,57 @@
+"""One simulated run, described in plain values: the unit of sweeps, links, lessons and run files."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from oamrf_core.arrays import Array, Shape
+from oamrf_core.gallery import gallery_image, training_images
+from oamrf_core.options import Value
+from oamrf_core.problem import Acquisition, Problem, simulate
+from oamrf_core.recovery import check_suitable, iterate
+from oamrf_core.result import Result
+from oamrf_core.solvers.registry import DEFAULT_SOLVER, solver_class
+
+MAX_TRAINED_PIXELS = 64 * 64
+"""The gallery's training images are small, so they are not offered for images larger than this."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """An image and how it is measured. ``image`` is a gallery key, or a name for pixels that come from elsewhere."""
+
+    image: str = "digit-3"
+    size: int | None = None
+    acquisition: Acquisition = Acquisition()
+    colour: bool = False
+
+    def measure(self, pixels: Array | None = None) -> Problem:
+        """Simulate the measurements of ``pixels`` or, without them, of the gallery's image."""
+        truth = gallery_image(self.image, self.size, colour=self.colour) if pixels is None else pixels
+        how = self.acquisition
+        return simulate(truth, how.rate, how.snr_db, how.sensing, how.seed)
+
+
+@dataclass(frozen=True)
+class Method:
+    """A solver, its transform, and the options that differ from its defaults, sorted by name."""
+
+    solver: str = DEFAULT_SOLVER
+    transform: str = "auto"
+    options: tuple[tuple[str, Value], ...] = ()
+
+    @property
+    def needs_training(self) -> bool:
+        return self.transform == "pca" or solver_class(self.solver).needs_training
+
+    def check(self, shape: Shape, measurements: int, *, has_truth: bool = True) -> None:
+        """Raise ``InputError`` with the reason if this method cannot take a problem of that size."""
+        has_training = shape[0] * shape[1] <= MAX_TRAINED_PIXELS
+        check_suitable(self.solver, self.transform, shape, measurements, has_training=has_training, has_truth=has_truth)
+
+    def iterate(
+        self, problem: Problem, image: str | None = None, cancel: Callable[[], bool] | None = None
+    ) -> Iterator[Result]:
+        """Run on ``problem``. Training, where needed, uses the gallery's images of the same kind as ``image``."""
+        self.check(problem.grid, problem.conditioned.A.shape[0], has_truth=problem.truth is not None)
+        training = training_images(image, problem.grid) if self.needs_training else None
+        return iterate(problem, self.solver, self.transform, training=training, cancel=cancel, **dict(self.options))

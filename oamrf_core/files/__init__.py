@@ -1,0 +1,1 @@
+"""Images and measurements in, results out."""

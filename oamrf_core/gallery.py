@@ -1,0 +1,71 @@
+"""The images that ship with the app, and training sets that never contain the image being recovered."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+from PIL import Image
+
+from oamrf_core.arrays import Array, Shape
+from oamrf_core.errors import require_known
+from oamrf_core.paths import ASSETS
+
+COLLECTIONS = {"digits": "Digits", "faces": "Faces", "pictures": "Small pictures", "photos": "Photographs"}
+
+
+@dataclass(frozen=True)
+class GalleryImage:
+    """``source`` is the person or photograph that the image comes from; training leaves all of that source out."""
+
+    key: str
+    collection: str
+    source: str
+    pixels: Array
+
+
+@cache
+def gallery() -> dict[str, GalleryImage]:
+    """Every image on show, by key."""
+    images = {}
+    for collection in COLLECTIONS:
+        stored = _stored(collection)
+        for key, source, pixels in zip(stored["keys"], stored["sources"], stored["images"], strict=True):
+            images[str(key)] = GalleryImage(str(key), collection, str(source), pixels)
+    return images
+
+
+def gallery_image(key: str, size: int | None = None, *, colour: bool = False) -> Array:
+    """A square image in [0, 1], at its own size or resized. With ``colour``, those that have it keep it."""
+    require_known("gallery image", key, gallery())
+    pixels = gallery()[key].pixels
+    image = Image.fromarray(pixels)
+    if pixels.ndim == 3 and not (colour and np.ptp(pixels, axis=2).any()):
+        image = image.convert("L")
+    return _resized(image, (size, size) if size else pixels.shape[:2])
+
+
+def training_images(key: str | None, shape: Shape) -> Array:
+    """Read-only images (count, height, width) of the same kind as ``key``; natural pictures for any other image."""
+    shown = gallery().get(key or "")
+    collection = shown.collection if shown and shown.collection != "photos" else "pictures"
+    return _training(collection, shown.source if shown else "", shape)
+
+
+@lru_cache(maxsize=4)
+def _training(collection: str, left_out: str, shape: Shape) -> Array:
+    stored = _stored(collection)
+    kept = stored["training"][stored["training_sources"] != left_out]
+    images = np.array([_resized(Image.fromarray(pixels), shape) for pixels in kept])
+    images.flags.writeable = False
+    return images
+
+
+@cache
+def _stored(collection: str) -> dict[str, Array]:
+    with np.load(ASSETS / "gallery" / f"{collection}.npz") as archive:
+        return dict(archive)
+
+
+def _resized(image: Image.Image, shape: Shape) -> Array:
+    # Hamming's kernel does not ring, so a blank background stays exactly zero.
+    return np.asarray(image.resize(shape[::-1], Image.Resampling.HAMMING)) / 255

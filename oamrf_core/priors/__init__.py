@@ -1,0 +1,1 @@
+"""Models of the support: which coefficients are likely to be large."""

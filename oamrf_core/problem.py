@@ -1,0 +1,150 @@
+"""A recovery problem: checked and conditioned once, for every solver."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oamrf_core.arrays import Array, image_shape, numeric_array, real_array, require_finite, rms
+from oamrf_core.conditioning import condition
+from oamrf_core.errors import InputError
+from oamrf_core.limits import check_pixels
+from oamrf_core.options import check_options, option
+from oamrf_core.sensing.kinds import SENSING
+from oamrf_core.sensing.operators import as_operator
+
+# Brightness and two colour differences. It is orthonormal, so white noise stays white, and it leaves most of the
+# detail in one channel, which recovers better than red, green and blue apart.
+_OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+
+
+class Problem:
+    """Measurements ``y = A @ image.ravel() + noise`` of a real image.
+
+    Parameters
+    ----------
+    A
+        M x N: an array, a sparse matrix, or a SciPy or PyLops operator; real or complex, in any units.
+    y
+        M measurements, or one row of them for each frame. For colour, three rows: red, green and blue.
+    shape
+        (height, width), or (height, width, 3) for colour.
+    truth, noise_std
+        The true image and noise level, where they are known. Scores use them; of the solvers only ``oracle`` does.
+
+    Attributes
+    ----------
+    notes
+        What conditioning found and did, in sentences.
+    """
+
+    def __init__(
+        self, A: Any, y: ArrayLike, shape: Any, *, truth: ArrayLike | None = None, noise_std: float | None = None
+    ) -> None:
+        self.A, self.shape, self.noise_std = A, image_shape(shape), noise_std
+        height, width = self.grid = self.shape[0], self.shape[1]
+        check_pixels(height, width)
+        operator, is_complex = as_operator(A)
+        rows, columns = operator.shape[0] // (1 + is_complex), operator.shape[1]
+        if columns != height * width:
+            cure = "transpose A" if rows == height * width else "give the height and width that the patterns have"
+            raise InputError(
+                f"A has {columns} columns, but shape {height} x {width} has {height * width} pixels; {cure}."
+            )
+
+        frames = _frames(y, rows, is_complex)
+        if self.is_colour and len(frames) != 3:
+            raise InputError(f"A colour shape needs three rows in y (red, green, blue), not {len(frames)}.")
+        self.y = frames[0] if len(frames) == 1 else frames
+        self.image_shape = self.shape if self.is_colour or len(frames) == 1 else (len(frames), height, width)
+        self.truth = None if truth is None else real_array(truth, "truth")
+        if self.truth is not None and self.truth.shape != self.image_shape:
+            raise InputError(f"truth has shape {self.truth.shape}; give an image of shape {self.image_shape}.")
+
+        real = np.hstack([frames.real, frames.imag]) if is_complex else frames
+        self.conditioned = condition(operator, _OPPONENT @ real if self.is_colour else real)
+        stacked = ("A is complex; its real and imaginary parts count as separate measurements of a real image.",)
+        self.notes = stacked * is_complex + self.conditioned.notes
+
+    @property
+    def is_colour(self) -> bool:
+        return len(self.shape) == 3
+
+    def channels(self, image: Array) -> Array:
+        """An image as the flat channels that are solved one by one: one a frame, or brightness and two of colour."""
+        pixels = self.grid[0] * self.grid[1]
+        return _OPPONENT @ image.reshape(pixels, 3).T if self.is_colour else image.reshape(-1, pixels)
+
+    def assemble(self, channels: Array, *, variances: bool = False) -> Array:
+        """The inverse of ``channels``, for their values or for their variances."""
+        if self.is_colour:
+            channels = channels.T @ (_OPPONENT**2 if variances else _OPPONENT)
+        return channels.reshape(self.image_shape)
+
+    def __repr__(self) -> str:
+        return f"Problem({self.y.shape[-1]} measurements, image of shape {self.image_shape})"
+
+
+def _frames(y: ArrayLike, rows: int, is_complex: bool) -> Array:
+    values = numeric_array(y, "y")
+    require_finite(values, "y")
+    if values.dtype.kind == "c" and not is_complex:
+        if values.imag.any():
+            raise InputError(
+                "y is complex but A is real, so the image would be complex; give the complex A, or a real y."
+            )
+        values = values.real
+    frames = np.atleast_2d(values.squeeze())
+    if frames.ndim == 2 and frames.shape[1] != rows:
+        frames = frames.T
+    if frames.ndim != 2 or frames.shape[1] != rows:
+        raise InputError(f"y has shape {values.shape}, but A has {rows} rows; give one measurement for each row of A.")
+    return frames.astype(np.complex128 if is_complex else np.float64)
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """How a simulated image is measured."""
+
+    rate: float = option(0.3, "M/N: measurements for each pixel.", 1e-6, 4.0)
+    snr_db: float = option(30.0, "Signal-to-noise ratio of the measurements, in dB; inf for none.", -30.0, math.inf)
+    sensing: str = option("bernoulli", "The kind of patterns.", choices=tuple(SENSING))
+    seed: int = option(0, "Fixes the patterns and the noise.", 0, 2**32 - 1)
+
+    def __post_init__(self) -> None:
+        check_options(self)
+        if self.rate > 1 and not SENSING[self.sensing].dense:
+            raise InputError(f"{self.sensing} sensing has only one pattern for each pixel; use a rate of at most 1.")
+
+    def count(self, pixels: int) -> int:
+        """The number of measurements, M."""
+        return max(1, round(self.rate * pixels))
+
+
+def simulate(
+    image: ArrayLike,
+    rate: float = Acquisition.rate,
+    snr_db: float | None = Acquisition.snr_db,
+    sensing: str = Acquisition.sensing,
+    seed: int = Acquisition.seed,
+) -> Problem:
+    """Measure a grey (height, width) or colour (height, width, 3) image.
+
+    ``rate`` is M/N. The noise is white and Gaussian, ``snr_db`` below the mean square of the clean measurements;
+    None or infinity adds none. One seed gives the same patterns at every SNR.
+    """
+    acquisition = Acquisition(rate, math.inf if snr_db is None else snr_db, sensing, seed)
+    truth = real_array(image, "image").copy()
+    if truth.ndim < 2 or truth.shape[2:] not in ((), (3,)):
+        raise InputError(f"image has shape {truth.shape}; give (height, width), or (height, width, 3) for colour.")
+    height, width = truth.shape[:2]
+    check_pixels(height, width)
+    rng = np.random.default_rng(acquisition.seed)
+    A = SENSING[sensing].draw((height, width), acquisition.count(height * width), rng)
+    clean = np.array([A @ channel.astype(A.dtype) for channel in truth.reshape(height * width, -1).T], np.float64)
+    noise_std = rms(clean) * 10 ** (-acquisition.snr_db / 20)
+    return Problem(
+        A, clean + noise_std * rng.standard_normal(clean.shape), truth.shape, truth=truth, noise_std=noise_std
+    )

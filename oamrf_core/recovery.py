@@ -1,0 +1,185 @@
+"""The one loop: it owns the clock, stopping, divergence and cancelling for every solver."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oamrf_core.arrays import Array, Shape, real_array, rms
+from oamrf_core.errors import InputError, UnsuitableSolver
+from oamrf_core.problem import Problem
+from oamrf_core.result import Channel, Result, Status
+from oamrf_core.solvers.base import Solver
+from oamrf_core.solvers.registry import DEFAULT_SOLVER, make_solver, solver_class
+from oamrf_core.solvers.sparsest import sparsest_transform
+from oamrf_core.solvers.system import Dictionary, System
+from oamrf_core.transforms.catalogue import TRANSFORMS, check_transform, make_basis
+
+# In a system's units a sound estimate has a mean square near 1.
+_SUSPECT_POWER = 4.0
+_ABSURD_POWER = 1e10
+_ABSURD_MISFIT = 3.0  # times that of a blank picture
+
+
+def recover(
+    problem: Problem,
+    solver: str = DEFAULT_SOLVER,
+    transform: str = "auto",
+    *,
+    training: ArrayLike | None = None,
+    cancel: Callable[[], bool] | None = None,
+    **options: Any,
+) -> Result:
+    """Recover the image: the last step of ``iterate``, which describes the arguments."""
+    return deque(iterate(problem, solver, transform, training=training, cancel=cancel, **options), maxlen=1)[0]
+
+
+def iterate(
+    problem: Problem,
+    solver: str = DEFAULT_SOLVER,
+    transform: str = "auto",
+    *,
+    training: ArrayLike | None = None,
+    cancel: Callable[[], bool] | None = None,
+    **options: Any,
+) -> Iterator[Result]:
+    """Check the request now, then yield a ``Result`` for each iteration as it is asked for.
+
+    Parameters
+    ----------
+    solver, transform
+        Names. ``auto`` chooses the transform from the measurements alone.
+    training
+        Images (count, height, width) for ``pca`` and the trained solvers. Leave out the image being recovered.
+    cancel
+        Asked after each iteration; when it returns true the run ends as cancelled.
+    options
+        The solver's own, such as ``max_iter`` and ``tol``.
+    """
+    if not isinstance(problem, Problem):
+        raise InputError("The first argument must be a Problem; make one with Problem, simulate or load_problem.")
+    method = make_solver(solver, **options)
+    images = None if training is None else _training_images(training, problem.grid)
+    measurements = problem.conditioned.A.shape[0]
+    check_suitable(
+        solver,
+        transform,
+        problem.grid,
+        measurements,
+        has_training=images is not None,
+        has_truth=problem.truth is not None,
+    )
+    return _run(problem, solver, method, transform, images, cancel)
+
+
+def check_suitable(
+    solver: str, transform: str, shape: Shape, measurements: int, *, has_training: bool, has_truth: bool
+) -> None:
+    """Refuse, before anything is built, what this solver cannot take."""
+    cls = solver_class(solver)
+    check_transform(transform, shape, has_training)
+    if transform != "auto" and transform not in cls.transforms:
+        usable = ", ".join(name for name in TRANSFORMS if name in cls.transforms or name == "auto")
+        raise UnsuitableSolver(
+            f"{solver} cannot use the transform {transform}; choose from {usable}, or use oamrf-plus."
+        )
+    if cls.max_entries is not None and measurements * shape[0] * shape[1] > cls.max_entries:
+        raise UnsuitableSolver(
+            f"{solver} needs a dense matrix, and {measurements:,} x {shape[0] * shape[1]:,} is over its limit of "
+            f"{cls.max_entries:,} entries; use oamrf-plus or tv, or a smaller image."
+        )
+    if cls.needs_training and not has_training:
+        raise UnsuitableSolver(f"{solver} learns from training images; give some as training, or use oamrf-plus.")
+    if cls.needs_truth and not has_truth:
+        raise UnsuitableSolver(f"{solver} needs the true image; simulate the problem or give truth, or use oamrf-plus.")
+
+
+def _training_images(training: ArrayLike, shape: Shape) -> Array:
+    images = real_array(training, "training")
+    if images.shape[1:] != shape:
+        raise InputError(f"training has shape {images.shape}; give images as (count, {shape[0]}, {shape[1]}).")
+    return images
+
+
+def _run(
+    problem: Problem,
+    name: str,
+    method: Solver[Any],
+    transform: str,
+    training: Array | None,
+    cancel: Callable[[], bool] | None,
+) -> Iterator[Result]:
+    started = time.perf_counter()
+    channels = _start(problem, method, transform, training)
+    seconds = 0.0
+    for iteration in range(1, method.max_iter + 1):
+        channels = [_advance(method, channel, iteration) for channel in channels]
+        seconds += time.perf_counter() - started
+        statuses = {channel.status for channel in channels}
+        if Status.RUNNING in statuses and iteration < method.max_iter:
+            status = Status.CANCELLED if cancel and cancel() else Status.RUNNING
+        elif Status.DIVERGED in statuses:
+            status = Status.DIVERGED
+        else:
+            status = Status.ITERATION_LIMIT if Status.RUNNING in statuses else Status.CONVERGED
+        yield Result(name, iteration, seconds, status, method, problem, channels)
+        if status is not Status.RUNNING:
+            return
+        started = time.perf_counter()
+
+
+def _start(problem: Problem, method: Solver[Any], transform: str, training: Array | None) -> list[Channel]:
+    conditioned = problem.conditioned
+    rows, columns = conditioned.A.shape
+    units = [rms(y) * (rows / columns) ** 0.5 for y in conditioned.y]
+    # The answer to y = 0 is a blank image, which a unit of 0 makes of anything; so no solver need meet that case.
+    scaled = [
+        y / unit if unit else np.full(rows, (columns / rows) ** 0.5)
+        for y, unit in zip(conditioned.y, units, strict=True)
+    ]
+    if transform not in method.transforms:
+        transform = sparsest_transform(
+            conditioned.A, scaled[int(np.argmax(units))], problem.grid, method.auto_transforms
+        )
+    is_basis = transform not in ("auto", "patches")
+    basis = make_basis(transform, problem.grid, training)
+    dictionary = Dictionary(conditioned.A, basis, conditioned.uneven_columns and is_basis)
+
+    channels = []
+    for index, (y, unit) in enumerate(zip(scaled, units, strict=True)):
+        system = System(dictionary, y, training)
+        if method.needs_truth and problem.truth is not None:
+            truth = basis.analyse(problem.channels(problem.truth)[index]) * dictionary.lengths / (unit or 1)
+            system = replace(system, truth=truth, noise_variance=np.mean((y - dictionary.forward(truth)) ** 2))
+        channels.append(Channel(system, unit, method.init(system), Status.RUNNING if unit else Status.CONVERGED))
+    return channels
+
+
+def _advance(method: Solver[Any], channel: Channel, iteration: int) -> Channel:
+    if channel.status is not Status.RUNNING:
+        return channel
+    try:
+        with np.errstate(all="ignore"):  # overflow is reported once, as divergence
+            state = method.step(channel.system, channel.state)
+            sound = _is_sound(method, channel.system, state)
+    except (FloatingPointError, np.linalg.LinAlgError):
+        sound = False
+    if not sound:
+        return replace(channel, status=Status.DIVERGED)
+    done = method.tol > 0 and iteration >= method.min_iterations and method.converged(channel.state, state)
+    return Channel(channel.system, channel.unit, state, Status.CONVERGED if done else Status.RUNNING)
+
+
+def _is_sound(method: Solver[Any], system: System, state: Any) -> bool:
+    """Divergence often stays finite, so a large estimate must also fit the measurements."""
+    power = np.einsum("i,i", state.x, state.x) / len(state.x)
+    if power < _SUSPECT_POWER:
+        return True
+    if not power < _ABSURD_POWER:
+        return False
+    misfit = system.y - system.A.forward(method.pixels(system, state))
+    return bool(np.linalg.norm(misfit) < _ABSURD_MISFIT * np.linalg.norm(system.y))

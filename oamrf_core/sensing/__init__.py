@@ -1,0 +1,1 @@
+"""How an image is measured: dense and matrix-free operators."""

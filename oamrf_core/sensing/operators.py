@@ -1,0 +1,184 @@
+"""Real linear operators with an exact adjoint, and the wrappers for what users bring."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.linalg import LinearOperator
+
+from oamrf_core.arrays import Array, numeric_array, require_finite
+from oamrf_core.errors import InputError
+from oamrf_core.limits import check_matrix
+
+_PROBES = 8
+_POWER_STEPS = 20
+
+
+class Operator(LinearOperator):
+    """A real M x N operator, which is also a SciPy ``LinearOperator``.
+
+    ``forward`` and ``backward`` (the adjoint) take one vector and check nothing, for use in loops.
+    """
+
+    shape: tuple[int, int]
+
+    def __init__(self, rows: int, columns: int) -> None:
+        super().__init__(np.float64, (rows, columns))
+
+    def forward(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def backward(self, y: Array) -> Array:
+        raise NotImplementedError
+
+    def _matvec(self, x: Array) -> Array:
+        return self.forward(np.ravel(x))
+
+    def _rmatvec(self, y: Array) -> Array:
+        return self.backward(np.ravel(y))
+
+    def dense(self) -> Array:
+        """The operator as a matrix. Do not write to it: it may be the one that is stored."""
+        check_matrix(*self.shape)
+        rows = self.shape[0]
+        matrix = np.empty(self.shape)
+        for row in range(rows):
+            matrix[row] = self.backward(np.eye(1, rows, row)[0])
+        return matrix
+
+    @cached_property
+    def row_gain(self) -> float | None:
+        """``c`` if A A' = c I, so that the rows are orthogonal and of one length; otherwise None."""
+        probe = np.random.default_rng(0).standard_normal(self.shape[0])
+        echo = self.forward(self.backward(probe))
+        gain = float(echo @ probe / (probe @ probe))
+        return gain if gain > 0 and np.abs(echo / gain - probe).max() < 1e-4 else None
+
+    @cached_property
+    def energy(self) -> float:
+        """The sum of the squared entries: exact for matrices and orthogonal rows, otherwise from random probes."""
+        if self.row_gain is not None:
+            return self.row_gain * self.shape[0]
+        return float(self.column_energies.sum())
+
+    @cached_property
+    def column_energies(self) -> Array:
+        """Each column's squared length: exact for matrices, otherwise a rough estimate from random probes."""
+        probes = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, self.shape[0]))
+        return sum((self.backward(probe) ** 2 for probe in probes), np.zeros(self.shape[1])) / _PROBES
+
+    @cached_property
+    def norm(self) -> float:
+        """The largest singular value, or a few percent more, so that a step of 1 / norm^2 is safe."""
+        if self.row_gain is not None:
+            return float(np.sqrt(self.row_gain))
+        vector = np.random.default_rng(0).standard_normal(self.shape[0])
+        for _ in range(_POWER_STEPS):
+            vector = self.forward(self.backward(vector / np.linalg.norm(vector)))
+        return 1.04 * float(np.sqrt(np.linalg.norm(vector)))
+
+
+class Matrix(Operator):
+    """A stored matrix, dense or sparse. Products run in the matrix's own precision and return float64."""
+
+    def __init__(self, entries: Any) -> None:
+        super().__init__(*entries.shape)
+        self.entries = entries
+        self.is_sparse: bool = scipy.sparse.issparse(entries)
+        self._transposed = entries.T
+
+    def forward(self, x: Array) -> Array:
+        return np.asarray(self.entries @ x.astype(self.entries.dtype, copy=False), dtype=np.float64)
+
+    def backward(self, y: Array) -> Array:
+        return np.asarray(self._transposed @ y.astype(self.entries.dtype, copy=False), dtype=np.float64)
+
+    def dense(self) -> Array:
+        check_matrix(*self.shape)
+        return self.entries.toarray() if self.is_sparse else self.entries
+
+    @cached_property
+    def energy(self) -> float:
+        return float(self.column_energies.sum())
+
+    @cached_property
+    def column_energies(self) -> Array:
+        entries = self.entries
+        squares = entries.multiply(entries).sum(axis=0) if self.is_sparse else np.einsum("ij,ij->j", entries, entries)
+        return np.asarray(squares, dtype=np.float64)
+
+
+class Functions(Operator):
+    """An operator given by its two products."""
+
+    def __init__(
+        self, shape: tuple[int, int], forward: Callable[[Array], Array], backward: Callable[[Array], Array]
+    ) -> None:
+        super().__init__(*shape)
+        self._forward, self._backward = forward, backward
+
+    def forward(self, x: Array) -> Array:
+        return self._forward(x)
+
+    def backward(self, y: Array) -> Array:
+        return self._backward(y)
+
+
+def as_operator(A: Any) -> tuple[Operator, bool]:
+    """A user's array, sparse matrix, or SciPy or PyLops operator as a checked real ``Operator``.
+
+    The second value says whether A was complex. If so, its imaginary rows follow its real ones.
+    """
+    if isinstance(A, Operator):
+        return A, False
+    if hasattr(A, "matvec"):
+        return _foreign_operator(A)
+    sparse = scipy.sparse.issparse(A)
+    entries = A if sparse else numeric_array(A, "A")
+    if entries.ndim != 2 or 0 in entries.shape:
+        raise InputError(f"A has shape {entries.shape}; give a matrix with a row for each pattern, a column a pixel.")
+    if sparse:
+        entries = scipy.sparse.csr_array(entries)
+    else:
+        check_matrix(*entries.shape)
+    require_finite(entries.data if sparse else entries, "A")
+    is_complex = entries.dtype.kind == "c"
+    if is_complex:
+        entries = (scipy.sparse.vstack if sparse else np.vstack)([entries.real, entries.imag])
+    # Large patterns of bytes fit single precision exactly, in half the memory.
+    single = entries.dtype == np.float32 or (entries.dtype.itemsize <= 2 and entries.size > 2**24)
+    return Matrix(entries.astype(np.float32 if single else np.float64, copy=False)), is_complex
+
+
+def _foreign_operator(A: Any) -> tuple[Operator, bool]:
+    rows, columns = (int(side) for side in A.shape)
+    probe = np.random.default_rng(0).standard_normal(columns)
+    echo = np.ravel(A.matvec(probe))
+    require_finite(echo, "The output of A")
+    is_complex = np.iscomplexobj(echo)
+
+    def forward(x: Array) -> Array:
+        y = np.ravel(A.matvec(x.astype(np.float64)))
+        return np.concatenate([y.real, y.imag], dtype=np.float64) if is_complex else y.astype(np.float64)
+
+    def backward(y: Array) -> Array:
+        x = A.rmatvec(y[:rows] + 1j * y[rows:] if is_complex else y.astype(np.float64))
+        return np.ravel(x).real.astype(np.float64)
+
+    operator = Functions((rows * (1 + is_complex), columns), forward, backward)
+    _check_adjoint(operator, probe)
+    return operator, is_complex
+
+
+def _check_adjoint(operator: Operator, probe: Array) -> None:
+    echo = operator.forward(probe)
+    try:
+        back = operator.backward(echo)
+    except NotImplementedError:
+        raise InputError("A has no adjoint; give the operator an rmatvec that applies its transpose.") from None
+    if not np.isclose(back @ probe, echo @ echo, rtol=1e-3, atol=0):
+        raise InputError(
+            "A's rmatvec is not the adjoint of its matvec; make it apply the transpose, at the same scale."
+        )

@@ -1,0 +1,77 @@
+"""The Gaussian posterior that the Bayesian solvers share."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, cho_solve, cholesky, lapack
+
+from oamrf_core.arrays import Array
+
+NOISE_FLOOR = 1e-10
+"""The least noise variance, as a share of mean(y^2), that keeps the factorisation sound."""
+
+
+class GaussianPosterior:
+    """The posterior of x ~ N(0, diag(prior)) given y = atoms @ x + noise, from one M x M Cholesky factor.
+
+    ``noise`` is one variance, or one for each measurement. Columns with no prior variance cost nothing, and each
+    quantity is computed only when it is asked for. Only SciPy's BLAS is called: alternating with NumPy's copy makes
+    the two thread pools fight over the cores.
+    """
+
+    def __init__(self, atoms: Array, y: Array, prior: Array, noise: float | Array) -> None:
+        self.prior = prior
+        self.noise = np.maximum(noise, NOISE_FLOOR * np.mean(y * y))
+        self._y = y
+        self._active = np.flatnonzero(prior > 0) if prior.any() else np.arange(1)
+        self._spread = np.sqrt(prior[self._active], dtype=np.float64)
+        columns = atoms if len(self._active) == len(prior) else atoms.T[self._active].T
+        self._scaled = np.multiply(columns, self._spread, order="F")
+        covariance = blas.dsyrk(1.0, self._scaled, lower=1)
+        covariance[np.diag_indices(len(y))] += self.noise
+        self.factor = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
+
+    @cached_property
+    def weights(self) -> Array:
+        """C^-1 y, where C is the covariance of the measurements."""
+        return cho_solve((self.factor, True), self._y, check_finite=False)
+
+    @cached_property
+    def mean(self) -> Array:
+        return self._scatter(self._spread * blas.dgemv(1.0, self._scaled, self.weights, trans=1))
+
+    @cached_property
+    def residual(self) -> Array:
+        """y - atoms @ mean."""
+        return self.noise * self.weights
+
+    @cached_property
+    def inverse_factor(self) -> Array:
+        """L^-1, where C = L L'."""
+        return lapack.dtrtri(self.factor, lower=1)[0]
+
+    @cached_property
+    def determined(self) -> Array:
+        """1 - variance / prior: from 0, where the measurements say nothing of a coefficient, to 1."""
+        # Inverting the factor and multiplying is about twice as fast as a triangular solve.
+        whitened = blas.dtrmm(1.0, self.inverse_factor, self._scaled, lower=1)
+        return self._scatter(np.minimum(np.einsum("ij,ij->j", whitened, whitened), 1))
+
+    @cached_property
+    def variance(self) -> Array:
+        return self.prior * (1 - self.determined)
+
+    @cached_property
+    def precision_diagonal(self) -> Array:
+        """The diagonal of C^-1."""
+        return np.einsum("ij,ij->j", self.inverse_factor, self.inverse_factor)
+
+    @cached_property
+    def log_evidence(self) -> float:
+        """ln p(y), less the constant M ln(2 pi) / 2."""
+        return float(-self._y @ self.weights / 2 - np.log(np.diag(self.factor)).sum())
+
+    def _scatter(self, values: Array) -> Array:
+        full = np.zeros(len(self.prior))
+        full[self._active] = values
+        return full

@@ -1,0 +1,1 @@
+"""Where an image is sparse, and which coefficients are neighbours there."""
