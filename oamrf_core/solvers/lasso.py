@@ -1,0 +1,33 @@
+"""The lasso."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oamrf_core.arrays import Array
+from oamrf_core.sensing.operators import Operator
+from oamrf_core.solvers.base import Internals
+from oamrf_core.solvers.penalised import Penalised, PenalisedState
+from oamrf_core.solvers.system import System
+
+
+@dataclass(frozen=True)
+class Lasso(Penalised):
+    """Minimise ``|y - D x|^2 / 2 + weight * |x|_1``."""
+
+    title = "Lasso"
+    summary = "Least squares with an l1 penalty on the coefficients: sparsity, with no structure."
+    stride_ratio = 1.0
+    weight_ratio = 1.0
+
+    def operator(self, system: System) -> Operator:
+        return system.D
+
+    def penalty(self, system: System, x: Array) -> float:
+        return float(np.abs(x).sum())
+
+    def shrink(self, system: System, noisy: Array, amount: float, inner: Array) -> tuple[Array, Array]:
+        return noisy - noisy.clip(-amount, amount), inner
+
+    def internals(self, system: System, state: PenalisedState) -> Internals:
+        return Internals({"support": (state.x != 0).astype(float)})

@@ -1,0 +1,81 @@
+"""Total variation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oamrf_core.arrays import Array
+from oamrf_core.compiled import kernel
+from oamrf_core.sensing.operators import Operator
+from oamrf_core.solvers.base import Internals, MapInfo
+from oamrf_core.solvers.penalised import Penalised, PenalisedState
+from oamrf_core.solvers.system import System
+from oamrf_core.transforms.catalogue import BASES
+
+_INNER_STEPS = 5
+
+
+@dataclass(frozen=True)
+class TotalVariation(Penalised):
+    """Minimise ``|y - A x|^2 / 2 + weight * TV(x)``."""
+
+    title = "Total variation"
+    summary = "Least squares with a penalty on the image's gradient: flat areas and sharp edges."
+    transforms = (*BASES, "patches")
+    auto_transforms = ("identity",)
+    map_info = {"gradient": MapInfo("Gradient", "The size of the image's gradient, which is penalised.", "positive")}
+    stride_ratio = 0.5
+    weight_ratio = 0.5
+
+    def operator(self, system: System) -> Operator:
+        return system.A
+
+    def penalty(self, system: System, x: Array) -> float:
+        return float(_gradient_sizes(x.reshape(system.shape)).sum())
+
+    def shrink(self, system: System, noisy: Array, amount: float, inner: Array) -> tuple[Array, Array]:
+        height, width = system.shape
+        field = inner.copy() if inner.size else np.zeros((2, height + 1, width + 1))
+        return _denoise(noisy.reshape(system.shape), amount, field, _INNER_STEPS).ravel(), field
+
+    def pixels(self, system: System, state: PenalisedState) -> Array:
+        return state.x
+
+    def chosen_transform(self, system: System, state: PenalisedState) -> str:
+        return "identity"
+
+    def internals(self, system: System, state: PenalisedState) -> Internals:
+        return Internals({"gradient": _gradient_sizes(state.x.reshape(system.shape)).ravel()})
+
+
+def _gradient_sizes(image: Array) -> Array:
+    squares = np.zeros_like(image)
+    squares[:-1] = np.square(image[1:] - image[:-1])
+    squares[:, :-1] += np.square(image[:, 1:] - image[:, :-1])
+    return np.sqrt(squares, out=squares)
+
+
+@kernel
+def _denoise(noisy: Array, amount: float, field: Array, steps: int) -> Array:
+    """Projected gradient steps on the dual ``field``, in place. Its first row and column are a border of zeros."""
+    height, width = noisy.shape
+    image = np.empty((height + 1, width + 1))
+    down, across = field[0], field[1]
+    rate = 0.24 / amount
+    for step in range(steps + 1):
+        for i in range(height):
+            for j in range(width):
+                flow = down[i + 1, j + 1] - down[i, j + 1] + across[i + 1, j + 1] - across[i + 1, j]
+                image[i, j] = noisy[i, j] + amount * flow
+            image[i, width] = image[i, width - 1]
+        if step == steps:
+            break
+        for j in range(width):
+            image[height, j] = image[height - 1, j]
+        for i in range(height):
+            for j in range(width):
+                p = down[i + 1, j + 1] + rate * (image[i + 1, j] - image[i, j])
+                q = across[i + 1, j + 1] + rate * (image[i, j + 1] - image[i, j])
+                scale = 1 / np.sqrt(max(p * p + q * q, 1.0))
+                down[i + 1, j + 1], across[i + 1, j + 1] = p * scale, q * scale
+    return image[:height, :width]
