@@ -1,0 +1,177 @@
+"""A user's picture as floats in [0, 1], at the size asked for."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from oamrf_core.arrays import Array, Shape, numeric_array, real_array
+from oamrf_core.errors import InputError
+from oamrf_core.files.decoding import decode
+from oamrf_core.files.sources import Source, opened, source_name
+from oamrf_core.limits import check_pixels
+
+IMAGE_TYPES = ("png", "jpg", "jpeg", "tif", "tiff", "bmp", "gif", "webp", "heic", "heif", "pgm", "ppm", "npy")
+
+Crop = tuple[float, float, float, float]
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+_SENSOR_BITS = (1, 8, 10, 12, 14, 16)
+_OVERSAMPLING = 4  # coarse shrinking stops this far above the size asked for, where it cannot be told from exact
+
+
+@dataclass(frozen=True)
+class Picture:
+    """``notes`` say how the values were scaled, and what else a user might not expect."""
+
+    pixels: Array
+    notes: tuple[str, ...]
+
+    @property
+    def is_ink_on_paper(self) -> bool:
+        """Mostly light with some dark marks: sparse in pixels only once it is inverted."""
+        paper = np.median(self.pixels)
+        return bool(paper > 0.6 and np.mean(self.pixels > 0.8 * paper) > 0.65 and self.pixels.min() < 0.6 * paper)
+
+
+def load_image(
+    source: Source | Array,
+    size: int | Shape | None = None,
+    *,
+    colour: bool = False,
+    crop: Crop | None = None,
+    invert: bool = False,
+) -> Array:
+    """Read a picture as (height, width) floats in [0, 1].
+
+    Parameters
+    ----------
+    source
+        A path, bytes, a binary file or an array: PNG, JPEG, TIFF, BMP, GIF, WebP, HEIC or .npy.
+    size
+        One side of a square, or (height, width). The centre is cut to those proportions. None keeps the size.
+    colour
+        Return (height, width, 3) if the picture has colour.
+    crop
+        (left, top, right, bottom) as shares of the upright picture, from 0 to 1. It applies before ``size``.
+    invert
+        Swap black and white.
+    """
+    return read_picture(source, size, colour=colour, crop=crop, invert=invert).pixels
+
+
+def read_picture(
+    source: Source | Array,
+    size: int | Shape | None = None,
+    *,
+    colour: bool = False,
+    crop: Crop | None = None,
+    invert: bool = False,
+) -> Picture:
+    """``load_image``, with notes on what was done."""
+    shape, shares = _checked_size(size), _checked_crop(crop)
+
+    def spare(full: Shape) -> int:
+        rows, _ = _window(full, shares, shape)
+        return max(1, (rows.stop - rows.start) // (_OVERSAMPLING * shape[0])) if shape else 1
+
+    if isinstance(source, np.ndarray):
+        name, stored, is_8_bit = "The image", source, False
+    else:
+        name = source_name(source)
+        with opened(source) as stream:
+            stored, is_8_bit = decode(stream, name, spare)
+
+    notes: list[str] = []
+    stored = _with_channels(stored, name)
+    black, white = (0.0, 255.0) if is_8_bit else _levels(stored, name, notes)
+    window = stored[_window(stored.shape[:2], shares, shape)]
+    planes = window.shape[2] - (window.shape[2] in (2, 4))
+    pixels = (window[..., :planes].astype(np.float64) - black) / (white - black)
+    if planes < window.shape[2]:
+        pixels = _flattened(pixels, window[..., planes:], notes)
+    if not np.any(pixels != pixels[..., :1]):
+        pixels = pixels[..., 0]
+    elif not colour:
+        pixels = pixels @ _LUMA
+    pixels = np.clip(_resized(pixels, shape) if shape else pixels, 0, 1)
+    if np.ptp(pixels) < 1e-6:
+        notes.append("The picture is one flat shade, so there is no detail to recover.")
+    return Picture(1 - pixels if invert else pixels, tuple(notes))
+
+
+def _checked_size(size: Any) -> Shape | None:
+    if size is None:
+        return None
+    sides = tuple(size) if isinstance(size, tuple | list) else (size, size)
+    if len(sides) != 2 or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
+        raise InputError(f"size must be a positive whole number or (height, width), not {size!r}.")
+    height, width = map(int, sides)
+    check_pixels(height, width)
+    return height, width
+
+
+def _checked_crop(crop: Any) -> Crop:
+    if crop is None:
+        return 0, 0, 1, 1
+    if isinstance(crop, tuple | list) and len(crop) == 4 and all(isinstance(share, Real) for share in crop):
+        left, top, right, bottom = crop
+        if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
+            return left, top, right, bottom
+    raise InputError(f"crop must be (left, top, right, bottom) from 0 to 1, enclosing some area, not {crop!r}.")
+
+
+def _window(full: tuple[int, ...], crop: Crop, shape: Shape | None) -> tuple[slice, slice]:
+    """The rows and columns of the crop, cut about its centre to the proportions of ``shape``."""
+    edges = np.reshape(crop, (2, 2))[:, ::-1] * full
+    extent = edges[1] - edges[0]
+    if shape:
+        extent = np.min(extent / shape) * np.array(shape)
+    sides = np.maximum(1, np.rint(extent)).astype(int)
+    top, left = np.clip(edges.mean(axis=0) - sides / 2 + 1e-9, 0, full - sides).astype(int).tolist()
+    return slice(top, top + int(sides[0])), slice(left, left + int(sides[1]))
+
+
+def _with_channels(stored: Array, name: str) -> Array:
+    pixels = numeric_array(stored, name)
+    if pixels.ndim == 2:
+        return pixels[..., None]
+    if pixels.ndim == 3 and min(pixels.shape[2], pixels.shape[0]) <= 4:
+        return pixels if pixels.shape[2] <= 4 else np.moveaxis(pixels, 0, -1)
+    raise InputError(f"{name} has shape {pixels.shape}; give one image, as (height, width) or (height, width, 3).")
+
+
+def _levels(stored: Array, name: str, notes: list[str]) -> tuple[float, float]:
+    """The values that stand for black and white."""
+    values = real_array(stored, name) if stored.dtype.kind in "fc" else stored
+    shades = values[..., :-1] if values.shape[2] in (2, 4) else values
+    black, white = min(0.0, float(shades.min())), float(shades.max())
+    if black == 0 and white <= 1:
+        return 0.0, 1.0
+    if black == 0 and stored.dtype.kind in "iu":
+        white = next((2.0**bits - 1 for bits in _SENSOR_BITS if white < 2**bits), white)
+    white = white if white > black else 0.0
+    notes.append(f"The values were scaled so that {black:g} is black and {white:g} is white.")
+    return black, white
+
+
+def _flattened(pixels: Array, alpha: Array, notes: list[str]) -> Array:
+    """Lay a transparent picture on white, or on black if it is itself all but white."""
+    opacity = alpha / (255 if alpha.dtype == np.uint8 else alpha.max() or 1)
+    if opacity.min() == 1:
+        return pixels
+    is_white = np.sum(pixels.mean(axis=2, keepdims=True) * opacity) > 0.9 * opacity.sum()
+    notes.append(f"Transparent parts were made {'black' if is_white else 'white'}.")
+    return pixels * opacity + (0 if is_white else 1 - opacity)
+
+
+def _resized(pixels: Array, shape: Shape) -> Array:
+    if pixels.shape[:2] == shape:
+        return pixels
+    if pixels.ndim == 3:
+        return np.dstack([_resized(pixels[..., plane], shape) for plane in range(3)])
+    # Hamming's kernel does not ring, so a blank background stays exactly zero.
+    plane = Image.fromarray(pixels.astype(np.float32))
+    return np.asarray(plane.resize(shape[::-1], Image.Resampling.HAMMING), np.float64)

@@ -1,0 +1,101 @@
+"""Opening what a user gives, a path or an upload, so that every fault becomes one plain sentence."""
+
+import io
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from oamrf_core.arrays import Array
+from oamrf_core.errors import InputError
+from oamrf_core.limits import MAX_MATRIX_ENTRIES
+
+Source = str | os.PathLike[str] | bytes | IO[bytes]
+
+MAX_UNPACKED_BYTES = 8 * MAX_MATRIX_ENTRIES
+"""What the arrays of one file may come to in memory."""
+
+NPY_MAGIC = b"\x93NUMPY"
+
+
+def source_name(source: Source) -> str:
+    """What to call the source in a message."""
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return (Path(path).name or str(path)) if isinstance(path, str | os.PathLike) else "The file"
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """A stream at its start. Whatever a decoder raises inside the block leaves it as an ``InputError``."""
+    name = source_name(source)
+    with _stream(source) as stream:
+        if not peek(stream, 1):
+            raise InputError(f"{name} is empty; save or copy it again.")
+        try:
+            yield stream
+        except InputError:
+            raise
+        except MemoryError:
+            raise InputError(f"{name} does not fit in this computer's memory; save a smaller part of it.") from None
+        except Exception as error:  # decoders raise a dozen unrelated types for a damaged file
+            raise InputError(f"{name} is damaged or cut off; save or copy it again.") from error
+
+
+def _stream(source: Source) -> IO[bytes]:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if isinstance(source, io.BytesIO):
+        return io.BytesIO(source.getvalue())  # an upload is read on every rerun, wherever its cursor was left
+    if hasattr(source, "read") and isinstance(content := source.read(), bytes):
+        return io.BytesIO(content)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Cannot read a {type(source).__name__}; give a path, bytes, or a file opened as binary.")
+    try:
+        stream = Path(source).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"Cannot open {os.fspath(source)} ({error.strerror}); give the path of a file.") from None
+    if stream.seekable():
+        return stream
+    with stream:
+        return io.BytesIO(stream.read())
+
+
+def peek(stream: IO[bytes], count: int) -> bytes:
+    """The first bytes, which say what a file is whatever it is called."""
+    stream.seek(0)
+    head = stream.read(count)
+    stream.seek(0)
+    return head
+
+
+def check_unpacked(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} unpacks to {size / 1e9:,.1f} GB, over the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB; "
+            "save only A and y, with the patterns as logical or uint8."
+        )
+
+
+def npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    """The shape and type of a .npy stream, which is left at the start of its values."""
+    major, _ = np.lib.format.read_magic(stream)
+    read = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read(stream)
+    return shape, dtype
+
+
+def read_npy(stream: IO[bytes], name: str) -> Array:
+    """The array of a .npy file, checked from its header before memory is asked for."""
+    shape, dtype = npy_header(stream)
+    if dtype.hasobject:
+        raise InputError(f"{name} holds pickled Python objects, which are never loaded; save plain arrays instead.")
+    size = math.prod(shape) * dtype.itemsize
+    check_unpacked(name, size)
+    if stream.tell() + size > stream.seek(0, os.SEEK_END):
+        raise EOFError
+    stream.seek(0)
+    return np.lib.format.read_array(stream, allow_pickle=False)

@@ -1,0 +1,72 @@
+"""Writing files whole or not at all, and tables that a spreadsheet will not run."""
+
+import csv
+import io
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from oamrf_core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse an output that cannot be written or is one of ``inputs``. Call it before the work, too."""
+    target = Path(path)
+    try:
+        if target.exists() and any(other and Path(other).exists() and target.samefile(other) for other in inputs):
+            raise InputError(f"{target} is an input and would be overwritten; choose another name for the output.")
+        if target.exists() and not target.is_file():
+            raise InputError(f"{target} is a folder or a device; give the name of a file for the output.")
+        if not target.parent.is_dir():
+            raise InputError(f"The folder {target.parent} does not exist; create it, or write the output elsewhere.")
+        if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+            raise InputError(f"{target} is write-protected; write the output elsewhere.")
+    except OSError as error:
+        raise _unwritable(target, error) from None
+
+
+@contextmanager
+def whole_file(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[IO[bytes]]:
+    """A binary stream that becomes ``path`` only if the block ends well; until then an older file is untouched."""
+    check_output(path, inputs)
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("x+b") as stream:
+            yield stream
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise _unwritable(Path(path), error) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_whole(path: PathLike, content: bytes, inputs: Iterable[PathLike | None] = ()) -> None:
+    with whole_file(path, inputs) as stream:
+        stream.write(content)
+
+
+def csv_bytes(header: Sequence[object], rows: Iterable[Sequence[object]]) -> bytes:
+    """A UTF-8 table. Text that a spreadsheet would take for a formula gains a leading apostrophe; numbers do not."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_inert, header))
+    writer.writerows(map(_inert, row) for row in rows)
+    return text.getvalue().encode("utf-8")
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path} ({error.strerror or error}); write the output elsewhere.")
