@@ -151,11 +151,11 @@ def _start(problem: Problem, method: Solver[Any], transform: str, training: Arra
 
     channels = []
     for index, (y, unit) in enumerate(zip(scaled, units, strict=True)):
-        system = System(dictionary, y, training)
+        system = System(dictionary, y, training, unit=unit)
         if method.needs_truth and problem.truth is not None:
             truth = basis.analyse(problem.channels(problem.truth)[index]) * dictionary.lengths / (unit or 1)
             system = replace(system, truth=truth, noise_variance=np.mean((y - dictionary.forward(truth)) ** 2))
-        channels.append(Channel(system, unit, method.init(system), Status.RUNNING if unit else Status.CONVERGED))
+        channels.append(Channel(system, method.init(system), Status.RUNNING if unit else Status.CONVERGED))
     return channels
 
 
@@ -171,7 +171,7 @@ def _advance(method: Solver[Any], channel: Channel, iteration: int) -> Channel:
     if not sound:
         return replace(channel, status=Status.DIVERGED)
     done = method.tol > 0 and iteration >= method.min_iterations and method.converged(channel.state, state)
-    return Channel(channel.system, channel.unit, state, Status.CONVERGED if done else Status.RUNNING)
+    return Channel(channel.system, state, Status.CONVERGED if done else Status.RUNNING)
 
 
 def _is_sound(method: Solver[Any], system: System, state: Any) -> bool:

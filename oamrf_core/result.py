@@ -39,10 +39,9 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Channel:
-    """One channel's progress. The user's pixels are ``unit`` times the system's; a unit of 0 means that y was zero."""
+    """One channel's progress."""
 
     system: System
-    unit: float
     state: Any
     status: Status = Status.RUNNING
 
@@ -109,7 +108,7 @@ class Result:
     def noise_std(self) -> float | None:
         """The noise level that the solver has learned, in the units of y, or None if it learns none."""
         variance = self._internals.noise_variance
-        unit = self.channels[0].unit * self.problem.conditioned.gain
+        unit = self.channels[0].system.unit * self.problem.conditioned.gain
         return None if variance is None else float(np.sqrt(variance) * unit)
 
     @cached_property
@@ -129,7 +128,7 @@ class Result:
 
     @cached_property
     def _units(self) -> Array:
-        return np.array([[channel.unit] for channel in self.channels])
+        return np.array([[channel.system.unit] for channel in self.channels])
 
     @cached_property
     def _internals(self) -> Internals:

@@ -87,7 +87,7 @@ class OAMRF(Bernoulli):
 
     References
     ----------
-    "One-step adaptive Markov random field for structured compressive sensing", sections 3 and 4.
+    The One-step Adaptive MRF paper, sections 3 and 4.
     """
 
     title = "OA-MRF"

@@ -16,7 +16,12 @@ def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence
     """The basis in which ``y`` (scaled as in ``System``) has the cheapest explanation."""
     if len(candidates) == 1:
         return candidates[0]
-    return min(candidates, key=lambda name: _lasso_cost(A, y, shape, name))
+    costs = {name: _lasso_cost(A, y, shape, name) for name in candidates}
+    if "identity" in costs:
+        # A digit costs a little less in wavelets than in pixels, yet recovers far better in pixels, where it has exact
+        # zeros. A photograph costs several times less, and the gap widens with M/N.
+        costs["identity"] /= 1.1 + min(A.shape[0] / A.shape[1], 1)
+    return min(costs, key=costs.__getitem__)
 
 
 def _lasso_cost(A: Operator, y: Array, shape: Shape, name: str) -> float:

@@ -72,6 +72,8 @@ class System:
         Never all zero: the loop answers that case itself.
     training
         Images (count, height, width) that the user gave, in the user's own units.
+    unit
+        The user's pixels are this many times the system's; 0 if the user's y was zero.
     truth, noise_variance
         The true coefficients and noise, in these units. They are None unless the solver sets ``needs_truth``.
     """
@@ -81,6 +83,7 @@ class System:
     training: Array | None = None
     truth: Array | None = None
     noise_variance: float | None = None
+    unit: float = 1.0
 
     @property
     def A(self) -> Operator:

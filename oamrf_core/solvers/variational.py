@@ -17,6 +17,8 @@ VAGUE = 1e-6
 
 MAX_LOG_ODDS = 30.0
 
+_HIDDEN_SHARE = 0.5  # of the noise variance; it brings the 90% interval's coverage on pictures from 0.66 to about 0.9
+
 
 @dataclass(frozen=True)
 class SupportPrior:
@@ -77,8 +79,8 @@ class VariationalSolver(Solver[VariationalState]):
     def init(self, system: System) -> VariationalState:
         zeros, ones = np.zeros(system.basis.size), np.ones(system.basis.size)
         prior = SupportPrior(zeros, zeros, zeros, zeros.astype(bool))
-        noise_precision = 1.0 if self.as_printed("noise") else 100 / np.mean(system.y**2)
-        return VariationalState(0, zeros, ones, ones, MAX_LOG_ODDS * ones, ones, noise_precision, prior, prior)
+        alpha, tau = (_printed_one(system),) * 2 if self.as_printed("noise") else (1.0, 100 / np.mean(system.y**2))
+        return VariationalState(0, zeros, ones, ones, MAX_LOG_ODDS * ones, alpha * ones, tau, prior, prior)
 
     def step(self, system: System, state: VariationalState) -> VariationalState:
         atoms, energies, graph = system.D.atoms, system.D.column_energies, system.basis.neighbourhood
@@ -106,7 +108,8 @@ class VariationalSolver(Solver[VariationalState]):
 
         precisions = (VAGUE + graph.window_size / 2) / (VAGUE + graph.window(scales**2 + variances) / 2)
         if self.as_printed("noise"):
-            unresolved = np.sum(energies * support * (precisions + (1 - support) * scales**2))
+            as_variances = precisions / _printed_one(system) ** 2
+            unresolved = np.sum(energies * support * (as_variances + (1 - support) * scales**2))
         else:
             unresolved = posterior.determined.sum() / tau + np.sum(energies * support * (1 - support) * moments)
         tau = (VAGUE + len(residual) / 2) / (VAGUE + (np.sum(residual**2) + unresolved) / 2)
@@ -128,8 +131,15 @@ class VariationalSolver(Solver[VariationalState]):
 
     def pixel_variance(self, system: System, state: VariationalState) -> Array:
         s = state.support
-        variances = s * (state.scale_variances + (1 - s) * state.scales**2)
+        # The model calls a site that is off exactly zero, but all that is known is that it hides under the noise.
+        hidden = _HIDDEN_SHARE / state.noise_precision
+        variances = s * (state.scale_variances + (1 - s) * state.scales**2) + (1 - s) * hidden
         return system.basis.pixel_variance(variances / system.D.lengths**2)
+
+
+def _printed_one(system: System) -> float:
+    """A precision of 1 in the user's units. The printed noise update, unlike the repaired one, depends on units."""
+    return min(max(system.unit, 1e-6), 1e6) ** 2
 
 
 @kernel
