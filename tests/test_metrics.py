@@ -1,0 +1,35 @@
+import math
+
+import numpy as np
+import pytest
+
+import oamrf_core as oa
+from oamrf_core.metrics import true_support
+
+
+def test_psnr_clips_and_nmse_does_not():
+    truth = np.full((8, 8), 0.9)
+    assert oa.psnr(truth + 5, truth) == pytest.approx(20)
+    assert oa.nmse(truth * 11, truth) == pytest.approx(20)
+
+
+def test_ssim_of_flat_images_is_its_luminance_term():
+    expected = (2 * 0.2 * 0.6 + 1e-4) / (0.2**2 + 0.6**2 + 1e-4)
+    for shape in [(9, 9), (9, 9, 3), (2, 9, 9)]:
+        assert oa.ssim(np.full(shape, 0.2), np.full(shape, 0.6)) == pytest.approx(expected)
+
+
+def test_identical_blank_and_tiny_images_have_scores():
+    blank = np.zeros((8, 8))
+    assert (oa.psnr(blank, blank), oa.nmse(blank, blank), oa.ssim(blank, blank)) == (math.inf, -math.inf, 1)
+    assert math.isnan(oa.ssim(blank[:5], blank[:5]))
+
+
+def test_support_f1():
+    assert oa.support_f1([0.9, 0.6, 0.1, 0], [True, False, True, False]) == 0.5
+    assert oa.support_f1([0, 0], [0, 0]) == 1
+
+
+def test_true_support_is_the_non_zeros_or_else_the_largest():
+    assert true_support(np.array([0, 2, 0, -1e-3]), 3).tolist() == [False, True, False, True]
+    assert np.flatnonzero(true_support(np.arange(-10.0, -1), 6)).tolist() == [0, 1]
