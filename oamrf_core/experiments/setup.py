@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from oamrf_core.arrays import Array, Shape
 from oamrf_core.gallery import gallery_image, training_images
-from oamrf_core.options import Value
+from oamrf_core.options import Value, check_options, option
 from oamrf_core.problem import Acquisition, Problem, simulate
 from oamrf_core.recovery import check_suitable, iterate
 from oamrf_core.result import Result
@@ -23,12 +25,25 @@ class Scene:
     size: int | None = None
     acquisition: Acquisition = Acquisition()
     colour: bool = False
+    sparsity: float = option(1.0, "K/N: keep only this share of the pixels, the brightest, and blank the rest.", 0, 1)
+
+    def __post_init__(self) -> None:
+        check_options(self)
 
     def measure(self, pixels: Array | None = None) -> Problem:
         """Simulate the measurements of ``pixels`` or, without them, of the gallery's image."""
         truth = gallery_image(self.image, self.size, colour=self.colour) if pixels is None else pixels
         how = self.acquisition
-        return simulate(truth, how.rate, how.snr_db, how.sensing, how.seed)
+        return simulate(_brightest(truth, self.sparsity), how.rate, how.snr_db, how.sensing, how.seed)
+
+
+def _brightest(image: Array, share: float) -> Array:
+    if share == 1:
+        return image
+    pixels = image.reshape(image.shape[0] * image.shape[1], -1).copy()
+    order = np.argsort(-pixels.sum(axis=1), kind="stable")
+    pixels[order[max(1, round(share * len(order))) :]] = 0
+    return pixels.reshape(image.shape)
 
 
 @dataclass(frozen=True)

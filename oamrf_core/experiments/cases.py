@@ -1,0 +1,103 @@
+"""The unit of work of every sweep: a function, its arguments, and the labels of the row that it fills."""
+
+import hashlib
+import json
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numba.core import event
+
+from oamrf_core import __version__
+from oamrf_core.arrays import Array
+from oamrf_core.errors import InputError
+from oamrf_core.options import Value
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """``function(*arguments)`` returns the measures of one row, and depends on nothing else."""
+
+    labels: Mapping[str, Value]
+    function: Callable[..., Mapping[str, Any]]
+    arguments: tuple[Any, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of all that decides the row, pixels included. The letter stops spreadsheets reading a number."""
+        name = f"{self.function.__module__}.{self.function.__qualname__}"
+        return "c" + fingerprint([__version__, name, dict(self.labels), self.arguments])
+
+    def run(self) -> Row:
+        """The measures, and ``error``: the reason for a failure, or an empty string."""
+        try:
+            measures = self.function(*self.arguments)
+        except InputError as error:
+            return failure(str(error))
+        except Exception as error:  # one broken case must not end a sweep of thousands
+            return failure(f"{type(error).__name__}: {error}")
+        plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in measures.items()}
+        return {**plain, "error": ""}
+
+
+def failure(reason: str) -> Row:
+    return {"error": " ".join(reason.split())}
+
+
+def fingerprint(value: Any) -> str:
+    """A digest of plain values, arrays and dataclasses that is the same in every process."""
+    return hashlib.sha256(json.dumps(value, default=_plain, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "digest"):  # large and shared by many cases, so it keeps its own
+        return value.digest
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+    if is_dataclass(value):
+        return [type(value).__name__, {entry.name: getattr(value, entry.name) for entry in fields(value)}]
+    raise TypeError(f"A case's arguments cannot hold a {type(value).__name__}.")
+
+
+class _CompilerTime(threading.local, event.Listener):
+    """For each thread, the time spent so far under Numba's compiler lock, which loading from its cache takes too."""
+
+    depth = 0
+    spent = np.zeros(2)
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.depth:
+            self.since = _clocks()
+        self.depth += 1
+
+    def on_end(self, _: event.Event) -> None:
+        if self.depth == 1:
+            self.spent = self.spent + _clocks() - self.since
+        self.depth = max(self.depth - 1, 0)  # another thread may have been compiling when this was registered
+
+
+_compiler = _CompilerTime()
+event.register("numba:compiler_lock", _compiler)
+
+
+class Stopwatch:
+    """This thread's wall-clock and CPU time in a ``with`` block, less what Numba spends compiling kernels."""
+
+    def __enter__(self) -> Self:
+        self._started = _clocks() - _compiler.spent
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.seconds, self.cpu_seconds = (_clocks() - _compiler.spent - self._started).tolist()
+
+
+def _clocks() -> Array:
+    return np.array([time.perf_counter(), time.thread_time()])

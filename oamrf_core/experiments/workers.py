@@ -1,0 +1,99 @@
+"""Where cases run: on this machine's cores, or on a Dask cluster. Each case gets one BLAS thread wherever it runs."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor
+from itertools import islice
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from threadpoolctl import threadpool_limits
+
+from oamrf_core import __version__
+from oamrf_core.errors import InputError
+from oamrf_core.experiments.cases import Case, Row, failure
+
+Outcomes = Generator[tuple[Case, Row], None, None]
+
+_WORKER_DIED = "The worker process died; if it ran out of memory, use fewer jobs or smaller images."
+_CONNECT_SECONDS = 10
+_QUEUED_ON_CLUSTER = 1000
+
+
+def run_locally(cases: Sequence[Case], jobs: int | None = None) -> Outcomes:
+    """Yield each case with its row, in the order in which they finish. ``jobs`` defaults to every core."""
+    processes = min(jobs or effective_n_jobs(-1), len(cases))
+    if jobs == 1:
+        yield from ((case, _run(case)) for case in cases)
+        return
+    waiting = dict(enumerate(cases))
+    while waiting:
+        try:
+            for index, row in _in_processes(dict(waiting), processes):
+                yield waiting.pop(index), row
+        except BrokenExecutor:
+            # A dead worker takes the pool with it. The culprit is among the first few left, so run those singly.
+            for index in list(islice(waiting, processes)):
+                case = waiting.pop(index)
+                yield case, _alone(case)
+
+
+def _in_processes(cases: dict[int, Case], processes: int) -> Generator[tuple[int, Row], None, None]:
+    # Asked for one job, joblib would run it in this process, where a crash ends the sweep.
+    with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=20):
+        pool = Parallel(max(processes, 2), return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        results = pool(delayed(_numbered)(index, case) for index, case in cases.items())
+    yield from results
+
+
+def _alone(case: Case) -> Row:
+    try:
+        return dict(_in_processes({0: case}, 1))[0]
+    except BrokenExecutor:
+        return failure(_WORKER_DIED)
+
+
+def _numbered(index: int, case: Case) -> tuple[int, Row]:
+    return index, _run(case)
+
+
+def _run(case: Case) -> Row:
+    with threadpool_limits(1):
+        return case.run()
+
+
+def run_on_cluster(cases: Sequence[Case], scheduler: str) -> Outcomes:
+    """As ``run_locally``, on a Dask cluster. The scheduler gives a lost worker's cases to the others."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise InputError("A cluster needs Dask; install it with: pip install 'dask[distributed]'") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {scheduler}; give the address that it printed.") from None
+    with client:
+        waiting, sent, finished = iter(cases), {}, as_completed(loop=client.loop)
+
+        def send(count: int) -> None:
+            for case in islice(waiting, count):
+                future = client.submit(_run_remotely, case, __version__, pure=False)
+                sent[future.key] = case
+                finished.add(future)
+
+        send(_QUEUED_ON_CLUSTER)
+        for future in finished:
+            if future.cancelled():
+                raise InputError(f"The scheduler at {scheduler} has gone; start it, then run this again to resume.")
+            try:
+                row = future.result()
+            except KilledWorker:
+                row = failure(_WORKER_DIED)
+            except Exception as error:  # such as a worker without this package
+                row = failure(f"The worker could not run the case: {error}")
+            yield sent.pop(future.key), row
+            send(1)
+
+
+def _run_remotely(case: Case, version: str) -> Row:
+    if version != __version__:
+        return failure(f"A worker has version {__version__} of this package; install {version} there.")
+    return _run(case)
