@@ -153,7 +153,7 @@ def _sweep(
     support: Array,
     residual: Array,
 ) -> Array:
-    """Update ``support`` and ``residual`` in place, site by site (19-21), and return the data's part of the log-odds."""
+    """Update ``support`` and ``residual`` in place, site by site (19-21); return the data's part of the log-odds."""
     data_term = np.empty(len(support))
     for i in range(len(support)):
         column = columns[i]

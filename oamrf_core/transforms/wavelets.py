@@ -1,6 +1,7 @@
 """Orthonormal wavelets in pyramid layout, at any image size, with their sub-bands and quadtree."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pywt
@@ -73,7 +74,7 @@ class Wavelet(Basis):
         """The scaling block, then three orientations a level from coarse to fine. A box may be empty."""
         sizes = self._blocks[::-1]
         boxes = [(0, 0, *sizes[0])]
-        for (top, left), (height, width) in zip(sizes, sizes[1:], strict=False):
+        for (top, left), (height, width) in pairwise(sizes):
             boxes += [
                 (0, left, top, width - left),
                 (top, 0, height - top, left),
