@@ -1,0 +1,67 @@
+"""Filters on a flattened image, where a step of 1 moves along a row and a step of its width moves down a column.
+
+Every loop runs over plain slices in single precision, which is what lets the compiler vectorise it. Values that wrap
+round the end of a row are wrong, and callers pad the image so that they are never used.
+"""
+
+import numpy as np
+
+from oamrf_core.arrays import Array
+from oamrf_core.compiled import kernel
+
+F = np.float32
+
+
+@kernel
+def mix(a: Array, b: Array, c: Array, d: Array, weights: Array, out: Array) -> None:
+    """A weighted sum of four arrays."""
+    p, q, r, s = weights[0], weights[1], weights[2], weights[3]
+    for i in range(len(out)):
+        out[i] = p * a[i] + q * b[i] + r * c[i] + s * d[i]
+
+
+@kernel
+def correlate(values: Array, step: int, taps: Array, out: Array) -> None:
+    """Four taps, ``step`` apart."""
+    mix(values, values[step:], values[2 * step :], values[3 * step :], taps, out)
+
+
+@kernel
+def running_sum(values: Array, step: int, count: int) -> Array:
+    """The sum of ``count`` values, ``step`` apart, starting at each place where they all exist."""
+    out = np.zeros(len(values) - (count - 1) * step, F)
+    for k in range(count):
+        shifted = values[k * step :]
+        for i in range(len(out)):
+            out[i] += shifted[i]
+    return out
+
+
+@kernel
+def box_mean(values: Array, width: int, out: Array) -> None:
+    """The mean of each 3 x 3 window; the first and last rows are copied."""
+    above, level, below, inner = values, values[width:], values[2 * width :], out[width + 1 :]
+    for i in range(len(values) - 2 * width - 2):
+        total = above[i] + above[i + 1] + above[i + 2] + level[i] + level[i + 1] + level[i + 2]
+        inner[i] = (total + below[i] + below[i + 1] + below[i + 2]) * F(1 / 9)
+    for i in range(width + 1):
+        out[i], out[-1 - i] = values[i], values[-1 - i]
+
+
+@kernel
+def weighted_sum(values: Array, weights: Array) -> np.float32:
+    total = F(0)
+    for i in range(len(values)):
+        total += values[i] * weights[i]
+    return total
+
+
+@kernel
+def quick_exp(z: np.float32) -> np.float32:
+    """exp(z) to about 1% for |z| < 10, saturating beyond 20. Unlike the library's, it vectorises."""
+    z = min(max(z, F(-20)), F(20)) * F(1 / 16)
+    power = F(1) + z * (F(1) + z * (F(1 / 2) + z * (F(1 / 6) + z * F(1 / 24))))
+    power *= power
+    power *= power
+    power *= power
+    return power * power

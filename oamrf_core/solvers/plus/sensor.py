@@ -1,0 +1,86 @@
+"""What is worked out once about an operator, for every channel and frame that it measured."""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy.fft
+from scipy.ndimage import gaussian_filter
+
+from oamrf_core.arrays import Array, Shape
+from oamrf_core.sensing.operators import Matrix, Operator
+from oamrf_core.solvers.plus.spectrum import spectrum_of
+from oamrf_core.solvers.system import Dictionary
+
+_LEAST_MIXING = 0.4  # random patterns score above 0.6; masks and ordered patterns about 0.1
+
+_SENSORS: "WeakKeyDictionary[Dictionary, Sensor]" = WeakKeyDictionary()
+
+
+def sensor_of(D: Dictionary) -> "Sensor":
+    """The sensor of a run, whose channels all share one dictionary."""
+    if D not in _SENSORS:
+        _SENSORS[D] = Sensor(D.A, D.basis.shape)
+    return _SENSORS[D]
+
+
+class Sensor:
+    """``A`` with uneven lighting partly taken out: the solver works on ``lighting`` times the image."""
+
+    def __init__(self, A: Operator, shape: Shape) -> None:
+        self.shape = shape
+        self.lighting = _lighting(A, shape)
+        self.A = Matrix(A.dense() / self.lighting.astype(A.dense().dtype)) if self.lighting.ndim else A
+        self.spectrum = spectrum_of(self.A)
+        self.rate = self.spectrum.rank / A.shape[1]
+
+    @cached_property
+    def flat_field(self) -> Array:
+        """The measurements of an image of ones."""
+        return self.A.forward(np.ones(self.A.shape[1]))
+
+    def brightness(self, y: Array) -> float:
+        """The constant image that best explains ``y``, or 0 if the patterns cannot see one."""
+        seen = self.flat_field @ self.flat_field
+        return float(self.flat_field @ y / seen) if seen > 1e-3 * self.A.shape[1] else 0.0
+
+    @cached_property
+    def is_mixing(self) -> bool:
+        """Whether A scatters what it cannot see evenly over space and frequency, as message passing assumes.
+
+        A smooth bump in one corner is projected onto the rows. Random patterns keep M/N of it, and spread the error.
+        """
+        if self.rate > 0.99:
+            return True
+        (down, low), (across, right) = _wave(self.shape[0], 2), _wave(self.shape[1], 4)
+        bump, far = np.outer(down, across), low[:, None] | right
+        if not far.any():
+            return False
+        echo = self.spectrum.solve(self.A.forward(bump.ravel()), 1e-4).reshape(self.shape)
+        kept = np.sum(echo * bump) / np.sum(bump**2)
+        error = echo - kept * bump
+        expected = self.rate * (1 - self.rate) * np.mean(bump**2)
+        spread = min(np.mean(error[far] ** 2), np.mean(scipy.fft.dctn(error, norm="ortho")[far] ** 2))
+        return bool(_LEAST_MIXING < kept / self.rate < 1 / _LEAST_MIXING and spread > _LEAST_MIXING * expected)
+
+
+def _wave(length: int, half_periods: int) -> tuple[Array, Array]:
+    """A sine wave on the first half of an axis, and which places lie in its last quarter."""
+    place = (np.arange(length) + 0.5) / length
+    if length < 2 * half_periods:
+        return np.ones(length), np.zeros(length, bool)
+    return np.sin(half_periods * np.pi * place) * (place < 0.5), place > 0.75
+
+
+def _lighting(A: Operator, shape: Shape) -> Array:
+    """The square root of the columns' lengths, if those vary smoothly over the image; otherwise a scalar 1.
+
+    Dividing by the whole length would make the patterns even, but leave the noise and the image's contrast uneven.
+    """
+    if isinstance(A, Matrix) and not A.is_sparse and A.column_energies.min() < 0.65 * A.column_energies.max():
+        energies = A.column_energies.reshape(shape)
+        smooth = gaussian_filter(energies, 2)
+        lighting = np.maximum(smooth / smooth.max(), 0.01) ** 0.25
+        if lighting.min() < 0.9 and np.std(energies - smooth) < np.std(smooth):
+            return lighting.ravel()
+    return np.ones(())
