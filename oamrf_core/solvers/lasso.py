@@ -17,14 +17,10 @@ class Lasso(Penalised):
 
     title = "Lasso"
     summary = "Least squares with an l1 penalty on the coefficients: sparsity, with no structure."
-    stride_ratio = 1.0
-    weight_ratio = 1.0
+    top_weight, first_stride, last_stride = 2.0, 4.0, 0.3
 
     def operator(self, system: System) -> Operator:
         return system.D
-
-    def penalty(self, system: System, x: Array) -> float:
-        return float(np.abs(x).sum())
 
     def shrink(self, system: System, noisy: Array, amount: float, inner: Array) -> tuple[Array, Array]:
         return noisy - noisy.clip(-amount, amount), inner

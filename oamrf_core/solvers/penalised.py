@@ -1,7 +1,7 @@
-"""The primal-dual iteration that ``lasso`` and ``tv`` share."""
+"""What ``lasso`` and ``tv`` share: the primal-dual iteration, and the search for the penalty's weight."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +11,14 @@ from oamrf_core.options import option
 from oamrf_core.sensing.operators import Operator
 from oamrf_core.solvers.base import Solver, iteration_limit, tolerance
 from oamrf_core.solvers.system import System
+
+_NUDGE = 1e-4  # small enough to act as a derivative, and large enough for single precision
+_RUNG = 2.5  # the ratio of one trial weight to the next
+_LEAST_WEIGHT = 1e-5
+_STAY = (3, 25)  # the fewest and the most steps at one trial weight
+_SETTLED = 0.03  # a step this small, as a share of the estimated error, ends a trial
+_WORSE = 1.05
+_SPENT = 0.12  # with this share of the measurements left unfitted, smaller weights change little
 
 
 @dataclass(frozen=True)
@@ -25,10 +33,22 @@ class Iterate:
 
 
 @dataclass(frozen=True)
+class Search:
+    """A walk down a ladder of weights. ``twin`` solves for y + ``nudge``, which reveals the degrees of freedom."""
+
+    nudge: Array
+    twin: Iterate
+    best: Iterate
+    scores: tuple[float, ...] = ()
+    stayed: int = 0
+
+
+@dataclass(frozen=True)
 class PenalisedState:
     fit: Iterate
     weight: float
     stride: float
+    search: Search | None
 
     @property
     def x(self) -> Array:
@@ -37,41 +57,94 @@ class PenalisedState:
 
 @dataclass(frozen=True)
 class Penalised(Solver[PenalisedState]):
-    """Minimise ``|y - K x|^2 / 2 + weight * penalty(x)`` by Chambolle and Pock's primal-dual steps."""
+    """Minimise ``|y - K x|^2 / 2 + weight * penalty(x)`` by Chambolle and Pock's primal-dual steps.
 
-    stride_ratio: ClassVar[float]
-    weight_ratio: ClassVar[float]
+    Unlike proximal gradient steps, these do not slow down as the weight falls to zero. Without a weight, the run walks
+    down a ladder of them and keeps the one with the least generalised cross-validation score, |r| / (M - df).
 
-    max_iter: int = iteration_limit(300)
+    Class attributes
+    ----------------
+    top_weight
+        The first trial weight, in units of sqrt(N/M).
+    first_stride, last_stride
+        The primal step falls from one to the other. They affect the speed alone.
+    """
+
+    top_weight: ClassVar[float]
+    first_stride: ClassVar[float]
+    last_stride: ClassVar[float]
+
+    max_iter: int = iteration_limit(500)
     tol: float = tolerance(3e-4)
-    weight: float = option(0.0, "The penalty's weight. 0 chooses it from the measurements.", 0.0, 100.0, log=True)
+    weight: float = option(
+        0.0, "The penalty's weight, in units of |A| |y| / N. 0 chooses it by cross-validation.", 0.0, 100.0, log=True
+    )
 
     @abstractmethod
     def operator(self, system: System) -> Operator:
         """K."""
 
     @abstractmethod
-    def penalty(self, system: System, x: Array) -> float:
-        """The penalty, without its weight."""
-
-    @abstractmethod
     def shrink(self, system: System, noisy: Array, amount: float, inner: Array) -> tuple[Array, Array]:
         """The proximal map of ``amount * penalty``, and the ``inner`` to start from next time."""
 
     def init(self, system: System) -> PenalisedState:
-        rest = Iterate(np.zeros(system.basis.size), system.y, system.y, np.zeros_like(system.y), np.zeros(0))
-        return PenalisedState(rest, self.weight or 0.1, 0.5)
+        rows, columns = system.A.shape
+
+        def at_rest(y: Array) -> Iterate:
+            return Iterate(np.zeros(columns), y, y, np.zeros(rows), np.zeros(0))
+
+        start = at_rest(system.y)
+        if self.weight:
+            return PenalisedState(start, self.weight, self.first_stride, None)
+        nudge = np.random.default_rng(0).choice([-_NUDGE, _NUDGE], rows)
+        search = Search(nudge, at_rest(system.y + nudge), start)
+        return PenalisedState(start, self.top_weight * (columns / rows) ** 0.5, self.first_stride, search)
 
     def step(self, system: System, state: PenalisedState) -> PenalisedState:
-        fit = self.advance(system, system.y, state.fit, state.weight, state.stride)
-        wanted = self.stride_ratio * self.penalty(system, fit.x) / len(fit.x)
-        weight = self.weight or max(self.weight_ratio * float(np.std(fit.residual)), 1e-3)
-        return PenalisedState(fit, min(weight, 1.0), max(min(wanted, state.stride), 0.8 * state.stride, 1e-3))
+        fit = self._advance(system, system.y, state.fit, state)
+        stride = max(0.8 * state.stride, self.last_stride + 0.3 * state.weight)
+        moved = PenalisedState(fit, state.weight, stride, state.search)
+        if state.search is None:
+            return moved
+        twin = self._advance(system, system.y + state.search.nudge, state.search.twin, state)
+        search = replace(state.search, twin=twin, stayed=state.search.stayed + 1)
+        return _searched(moved, search, float(np.linalg.norm(fit.x - state.x)))
 
-    def advance(self, system: System, y: Array, old: Iterate, weight: float, stride: float) -> Iterate:
+    def converged(self, old: PenalisedState, new: PenalisedState) -> bool:
+        return old.search is None and super().converged(old, new)
+
+    def _advance(self, system: System, y: Array, old: Iterate, state: PenalisedState) -> Iterate:
         K = self.operator(system)
-        inertia = stride * K.norm**2
-        dual = (inertia * old.dual + old.ahead) / (inertia + weight)
-        x, inner = self.shrink(system, old.x + stride * K.backward(dual), stride, old.inner)
+        inertia = state.stride * K.norm**2
+        dual = (inertia * old.dual + old.ahead) / (inertia + state.weight)
+        x, inner = self.shrink(system, old.x + K.backward(state.stride * dual), state.stride, old.inner)
         residual = y - K.forward(x)
         return Iterate(x, residual, 2 * residual - old.residual, dual, inner)
+
+
+def _searched(state: PenalisedState, search: Search, step_length: float) -> PenalisedState:
+    """Stay at this weight, go down a rung, or settle on the best weight."""
+    fit = state.fit
+    unfitted = state.weight * (search.twin.dual - fit.dual) @ search.nudge / (search.nudge @ search.nudge)
+    # Under random patterns, this is the norm of the image's error and the noise together.
+    score = float(state.weight * np.linalg.norm(fit.dual) / max(unfitted, 1e-9))
+    if search.stayed < (_STAY[0] if step_length <= _SETTLED * score else _STAY[1]):
+        return replace(state, search=search)
+    scores = (*search.scores, score)
+    best = fit if score <= min(scores) else search.best
+    spare = max(1 - len(fit.x) / len(fit.dual), 0)
+    if score <= _WORSE * min(scores) and unfitted > spare + _SPENT * (1 - spare) and state.weight > _LEAST_WEIGHT:
+        return replace(state, weight=state.weight / _RUNG, search=replace(search, best=best, scores=scores, stayed=0))
+    return replace(state, fit=best, weight=state.weight * _RUNG ** (len(scores) - 1 - _lowest(scores)), search=None)
+
+
+def _lowest(scores: tuple[float, ...]) -> float:
+    """Where the scores are least: between rungs by a parabola, or a rung further on if they were still falling."""
+    at = int(np.argmin(scores))
+    if at == len(scores) - 1:
+        return at + 1
+    if at == 0:
+        return at
+    before, least, after = scores[at - 1 : at + 2]
+    return at + (before - after) / (2 * (before - 2 * least + after))

@@ -12,7 +12,7 @@ from oamrf_core.solvers.penalised import Penalised, PenalisedState
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.catalogue import BASES
 
-_INNER_STEPS = 5
+_INNER_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,10 @@ class TotalVariation(Penalised):
     transforms = (*BASES, "patches")
     auto_transforms = ("identity",)
     map_info = {"gradient": MapInfo("Gradient", "The size of the image's gradient, which is penalised.", "positive")}
-    stride_ratio = 0.5
-    weight_ratio = 0.5
+    top_weight, first_stride, last_stride = 0.8, 1.0, 0.07
 
     def operator(self, system: System) -> Operator:
         return system.A
-
-    def penalty(self, system: System, x: Array) -> float:
-        return float(_gradient_sizes(x.reshape(system.shape)).sum())
 
     def shrink(self, system: System, noisy: Array, amount: float, inner: Array) -> tuple[Array, Array]:
         height, width = system.shape
@@ -61,7 +57,7 @@ def _denoise(noisy: Array, amount: float, field: Array, steps: int) -> Array:
     height, width = noisy.shape
     image = np.empty((height + 1, width + 1))
     down, across = field[0], field[1]
-    rate = 0.24 / amount
+    rate = 0.2 / amount
     for step in range(steps + 1):
         for i in range(height):
             for j in range(width):
