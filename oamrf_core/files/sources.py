@@ -80,6 +80,18 @@ def check_unpacked(name: str, size: int) -> None:
         )
 
 
+def check_entries(name: str, shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > MAX_MATRIX_ENTRIES:
+        raise InputError(
+            f"{name} holds a {dimensions(shape)} array, over the limit of {MAX_MATRIX_ENTRIES:,} entries; "
+            "save a smaller or sparse matrix, or give the library a matrix-free operator."
+        )
+
+
+def dimensions(shape: tuple[int, ...]) -> str:
+    return " x ".join(map(str, shape or (1,)))
+
+
 def npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
     """The shape and type of a .npy stream, which is left at the start of its values."""
     major, _ = np.lib.format.read_magic(stream)
@@ -94,6 +106,7 @@ def read_npy(stream: IO[bytes], name: str) -> Array:
     if dtype.hasobject:
         raise InputError(f"{name} holds pickled Python objects, which are never loaded; save plain arrays instead.")
     size = math.prod(shape) * dtype.itemsize
+    check_entries(name, shape)
     check_unpacked(name, size)
     if stream.tell() + size > stream.seek(0, os.SEEK_END):
         raise EOFError

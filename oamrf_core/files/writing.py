@@ -16,6 +16,14 @@ PathLike = str | os.PathLike[str]
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
+def checked_suffix(path: PathLike, suffixes: Sequence[str]) -> str:
+    """The output's ending, which chooses its format."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        raise InputError(f"Cannot tell the format of {Path(path)}; end its name with one of {', '.join(suffixes)}.")
+    return suffix
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
     """Refuse an output that cannot be written or is one of ``inputs``. Call it before the work, too."""
     target = Path(path)

@@ -1,0 +1,155 @@
+"""Which of a file's arrays are A and y, and which way round they lie, worked out from their shapes."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from oamrf_core.arrays import Shape
+from oamrf_core.errors import InputError
+from oamrf_core.files.sources import dimensions
+
+Sizes = Mapping[str, tuple[int, ...]]
+
+_MOST_LISTED = 12
+
+
+class Ambiguous(InputError):
+    """The file reads more than one way. ``argument`` settles it, and ``choices`` are its likely values."""
+
+    def __init__(self, cause: str, argument: str, choices: Sequence[Any]) -> None:
+        super().__init__(f"{cause}; give {argument} as {either([repr(choice) for choice in choices])}.")
+        self.cause, self.argument, self.choices = cause, argument, tuple(choices)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.cause, self.argument, self.choices)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One way to read two arrays as ``count`` patterns, and ``rows`` sets of measurements with them.
+
+    ``axis`` is the axis of A that runs over patterns. ``pattern`` is a pattern's shape if A is a stack of them.
+    """
+
+    a_name: str
+    y_name: str
+    axis: int
+    count: int
+    pixels: int
+    pattern: Shape | None
+    rows: int
+
+    def tile(self, shape: tuple[int, ...]) -> Shape | None:
+        """The part of an image of ``shape`` that one pattern covers: all of it, a block, or None if they do not fit."""
+        height, width = shape[:2]
+        if height * width == self.pixels:
+            return (height, width) if self.pattern in (None, (height, width)) else None
+        if height * width != self.rows * self.pixels or len(shape) > 2:
+            return None
+        tiles = [self.pattern] if self.pattern else factorings(self.pixels)
+        tiles = [tile for tile in tiles if height % tile[0] == 0 and width % tile[1] == 0]
+        return tiles[0] if len(tiles) == 1 or (tiles and tiles[0][0] == tiles[0][1]) else None
+
+    @property
+    def own_shape(self) -> Shape | None:
+        """A pattern's shape, if it is stored or can be square."""
+        side = math.isqrt(self.pixels)
+        return self.pattern or ((side, side) if side**2 == self.pixels else None)
+
+
+def find_layout(matrices: Sizes, measurements: Sizes, shape: tuple[int, ...] | None, patterns_last: bool) -> Layout:
+    """The one likely reading of the candidates for A and for y. ``patterns_last`` settles a cube of patterns."""
+    is_one_pair = len(matrices) == len(measurements) == 1
+    layouts = [
+        layout
+        for a_name, a in matrices.items()
+        for y_name, y in measurements.items()
+        # Among a workspace's leftovers, a vector is no matrix, and a matrix's like is not its measurements.
+        if is_one_pair or (a != y and (len(matrices) == 1 or len(_long_sides(a)) > 1))
+        for layout in _layouts(a_name, a, y_name, y, patterns_last)
+        if is_one_pair or layout.count > 1 or layout.rows == 1
+    ]
+    if not layouts:
+        raise _no_match(matrices, measurements, is_one_pair)
+    for is_likely in (
+        lambda layout: layout.tile(shape) if shape else True,
+        lambda layout: layout.count <= layout.pixels,
+        lambda layout: layout.own_shape or shape,
+    ):
+        layouts = [layout for layout in layouts if is_likely(layout)] or layouts
+    for role, argument in (("A", "a_name"), ("y", "y_name")):
+        names = list(dict.fromkeys(getattr(layout, argument) for layout in layouts))
+        if len(names) > 1:
+            raise Ambiguous(f"More than one variable could be {role}", argument, names)
+    return layouts[0]
+
+
+def settle_shape(layout: Layout, shape: tuple[int, ...] | None) -> tuple[tuple[int, ...], Shape]:
+    """The image's shape, and the part of it that one pattern covers."""
+    own = layout.own_shape
+    if shape is None:
+        if own is None:
+            cause = f"The patterns have {layout.pixels} pixels, which is no square"
+            raise Ambiguous(cause, "shape", factorings(layout.pixels)[:4])
+        across = math.isqrt(layout.rows)
+        if across > 1 and across**2 == layout.rows:
+            cause = f"The {layout.rows} sets of measurements could be blocks of one picture, or separate frames"
+            raise Ambiguous(cause, "shape", [(across * own[0], across * own[1]), own])
+        return own, own
+    if (tile := layout.tile(shape)) is not None:
+        return shape, tile
+    held = f"are {dimensions(layout.pattern)}" if layout.pattern else f"have {layout.pixels} pixels"
+    blocks = f", or that of {layout.rows} whole blocks" * (layout.rows > 1)
+    raise InputError(
+        f"The shape {dimensions(shape[:2])} has {shape[0] * shape[1]} pixels, but the patterns {held}; "
+        f"give the shape of one pattern{blocks}."
+    )
+
+
+def factorings(pixels: int) -> list[Shape]:
+    """Every (height, width) with this many pixels, the squarest first."""
+    heights = [side for side in range(math.isqrt(pixels), 0, -1) if pixels % side == 0]
+    return list(dict.fromkeys(pair for side in heights for pair in ((side, pixels // side), (pixels // side, side))))
+
+
+def listing(sizes: Sizes) -> str:
+    described = [f"{name!r} ({dimensions(size)})" for name, size in sizes.items()]
+    return ", ".join(described[:_MOST_LISTED]) + (", ..." if len(described) > _MOST_LISTED else "")
+
+
+def either(words: Sequence[str]) -> str:
+    shown = [*words[:_MOST_LISTED], "another"] if len(words) > _MOST_LISTED else words
+    return " or ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _layouts(a_name: str, a: tuple[int, ...], y_name: str, y: tuple[int, ...], patterns_last: bool) -> Iterator[Layout]:
+    sides = _long_sides(y)
+    if len(sides) > 2 or 0 in a or 0 in y:
+        return
+    a = (1, 1, *a)[-2:] if len(a) < 2 else a
+    axes = {2: (0, 1), 3: (2, 0) if patterns_last else (0, 2)}.get(len(a), ())
+    for axis in axes:
+        if a[axis] in sides or (a[axis] == 1 and len(sides) < 2):
+            rest = a[:axis] + a[axis + 1 :]
+            pattern = (rest[0], rest[1]) if len(rest) == 2 else None
+            yield Layout(a_name, y_name, axis, a[axis], math.prod(rest), pattern, math.prod(y) // a[axis])
+
+
+def _long_sides(shape: tuple[int, ...]) -> list[int]:
+    return [side for side in shape if side != 1]
+
+
+def _no_match(matrices: Sizes, measurements: Sizes, is_one_pair: bool) -> InputError:
+    if not is_one_pair:
+        return InputError(
+            f"No two of {listing({**matrices, **measurements})} fit together as A and y; "
+            "save a matrix or a stack of patterns as A, and one measurement for each pattern as y."
+        )
+    (a,), (y,) = matrices.values(), measurements.values()
+    if 0 in a or 0 in y:
+        return InputError(f"{'A' if 0 in a else 'y'} is empty; save it again with its values.")
+    return InputError(
+        f"A is {dimensions(a)} but y is {dimensions(y)}, so their shapes do not match; "
+        "give a matrix or a stack of patterns, and one measurement for each pattern."
+    )

@@ -1,0 +1,115 @@
+"""MATLAB files of every version. A struct's fields become variables called ``struct.field``."""
+
+import os
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+import scipy.sparse
+
+from oamrf_core.files.sources import check_entries, check_unpacked, peek
+
+_HEADER_BYTES = 128
+_COMPRESSED = 15
+_VERSION_4_TYPES = {base + 10 * precision + kind for base in (0, 1000) for precision in range(6) for kind in range(3)}
+_NOT_NUMBERS = (b"char", b"cell", b"string", b"function_handle")
+
+
+def is_classic(head: bytes) -> bool:
+    """Whether these first bytes begin a file of version 4 to 7."""
+    if head.startswith(b"MATLAB 5.0") or head[124:128] in (b"\0\1IM", b"\1\0MI"):
+        return True
+    # Version 4 has no signature; it opens with type, rows, columns, a complex flag and the length of a name.
+    headers = [struct.unpack_from(f"{endian}5i", head) for endian in "<>"] if len(head) >= 20 else []
+    return any(kind in _VERSION_4_TYPES and flag in (0, 1) and 1 < size < 256 for kind, _, _, flag, size in headers)
+
+
+def read_classic(stream: IO[bytes], name: str) -> dict[str, Any]:
+    """Values keep their stored types: asking SciPy for MATLAB's own would drop imaginary parts."""
+    import scipy.io
+
+    if scipy.io.matlab.matfile_version(stream)[0] == 1:
+        check_unpacked(name, sum(_unpacked_sizes(stream)))
+    with warnings.catch_warnings(action="ignore"):
+        for _, shape, kind in _declared(stream):
+            if kind not in ("sparse", "logical"):  # a sparse logical is listed as logical, and is small for its shape
+                check_entries(name, shape)
+        contents = scipy.io.loadmat(stream, spmatrix=False)
+    return dict(_flattened({key: value for key, value in contents.items() if not key.startswith("__")}))
+
+
+def _declared(stream: IO[bytes]) -> list[tuple[str, tuple[int, ...], str]]:
+    import scipy.io
+
+    try:
+        return scipy.io.whosmat(stream)
+    except TypeError:  # it cannot list strings, tables and other objects, which loadmat steps over
+        return []
+
+
+def _unpacked_sizes(stream: IO[bytes]) -> Iterator[int]:
+    """Each variable's bytes, from its tag. Unlike its listed shape, that counts what is inside structs and cells."""
+    tag = struct.Struct("<II" if peek(stream, _HEADER_BYTES).endswith(b"IM") else ">II")
+    position, end = _HEADER_BYTES, stream.seek(0, os.SEEK_END)
+    while position < end:
+        stream.seek(position)
+        kind, size = tag.unpack(stream.read(tag.size))
+        yield (
+            tag.unpack(zlib.decompressobj().decompress(stream.read(1024), tag.size))[1] if kind == _COMPRESSED else size
+        )
+        position += tag.size + size
+    if position > end:
+        raise EOFError
+
+
+def _flattened(contents: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in contents.items():
+        if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+            yield from _flattened({f"{key}.{field}": value[field].item() for field in value.dtype.names})
+        else:
+            yield key, value
+
+
+def read_hdf5(stream: IO[bytes], name: str, *, reverse_axes: bool) -> dict[str, Any]:
+    """Version 7.3, which stores the axes in reverse, or a plain HDF5 file."""
+    import h5py
+
+    with h5py.File(stream, "r") as file:
+        nodes: dict[str, Any] = {}
+        file.visititems(nodes.__setitem__)  # this follows no links, so nothing outside the file is reached
+        nodes = {path: node for path, node in nodes.items() if not path.startswith("#")}
+        stored = {path: node for path, node in nodes.items() if isinstance(node, h5py.Dataset) and _is_numeric(node)}
+        for node in stored.values():
+            check_entries(name, node.shape)
+        check_unpacked(name, sum(node.nbytes for node in stored.values()))
+        arrays = {path: _values(node).T if reverse_axes else _values(node) for path, node in stored.items()}
+        contents = {path: arrays.get(path) for path, node in nodes.items() if isinstance(node, h5py.Dataset)}
+        for path, node in nodes.items():
+            if "MATLAB_sparse" in node.attrs:
+                data, rows, starts = (contents.pop(f"{path}/{part}", None) for part in ("data", "ir", "jc"))
+                contents[path] = _sparse(int(node.attrs["MATLAB_sparse"]), data, rows, starts)
+    return {path.replace("/", "."): value for path, value in contents.items()}
+
+
+def _is_numeric(node: Any) -> bool:
+    if node.shape is None or node.external or node.is_virtual:
+        return False
+    is_object = "MATLAB_object_decode" in node.attrs or node.attrs.get("MATLAB_class") in _NOT_NUMBERS
+    return not is_object and (node.dtype.kind in "biufc" or node.dtype.names == ("real", "imag"))
+
+
+def _values(node: Any) -> Any:
+    if node.attrs.get("MATLAB_empty"):
+        return np.empty((0, 0))
+    values = np.asarray(node[()])
+    return values["real"] + 1j * values["imag"] if values.dtype.names else values
+
+
+def _sparse(height: int, data: Any, rows: Any, starts: Any) -> Any:
+    shape = height, starts.size - 1
+    if data is None:  # MATLAB stores no values for a matrix of zeros
+        return scipy.sparse.csc_array(shape)
+    return scipy.sparse.csc_array((data.ravel(), rows.ravel().astype(int), starts.ravel().astype(int)), shape)

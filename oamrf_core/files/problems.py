@@ -1,0 +1,193 @@
+"""A user's A and y, however they were saved, as a ``Problem``."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from oamrf_core.arrays import Array, Shape, image_shape, require_finite
+from oamrf_core.errors import InputError, require_known
+from oamrf_core.files import saved
+from oamrf_core.files.layout import Layout, find_layout, listing, settle_shape
+from oamrf_core.files.sketch import roughness, sketch
+from oamrf_core.files.sources import Source, dimensions
+from oamrf_core.files.variables import Variables, read_variables
+from oamrf_core.limits import MAX_PIXELS, check_matrix, check_pixels
+from oamrf_core.problem import Problem
+from oamrf_core.sensing.blocks import Blocks
+
+ORDERS = {"C": "row by row, as NumPy flattens", "F": "column by column, as MATLAB flattens"}
+
+MAX_FRAMES = 10_000
+
+_CLEARLY_SMOOTHER = 0.9
+
+
+def load_problem(
+    source: Source,
+    shape: Any = None,
+    *,
+    matrix: Source | None = None,
+    order: str | None = None,
+    a_name: str | None = None,
+    y_name: str | None = None,
+) -> Problem:
+    """Read measurements from .npz, .npy, .mat, HDF5, CSV or text. The problem's ``notes`` say how they were read.
+
+    Parameters
+    ----------
+    source
+        A path, bytes or a binary file that holds A and y, or y alone.
+    shape
+        (height, width), or (height, width, 3) for colour. By default the file's ``shape``, that of a stack of
+        patterns, or a square. A shape that takes one pattern for each row of y makes those rows blocks of one picture.
+    matrix
+        The file that holds A, if it is another.
+    order
+        "C" if a pattern's pixels run row by row, "F" if column by column. By default "F" if A is in a MATLAB file.
+    a_name, y_name
+        The variables to use. By default those called A and y, or else the only two whose shapes fit.
+    """
+    patterns = None if matrix is None else read_variables(matrix)
+    return build_problem(read_variables(source), shape, matrix=patterns, order=order, a_name=a_name, y_name=y_name)
+
+
+def default_order(file: Variables) -> str:
+    return "F" if file.from_matlab else "C"
+
+
+def build_problem(
+    file: Variables,
+    shape: Any = None,
+    *,
+    matrix: Variables | None = None,
+    order: str | None = None,
+    a_name: str | None = None,
+    y_name: str | None = None,
+) -> Problem:
+    """``load_problem`` for files that have been read already."""
+    patterns = matrix or file
+    order = default_order(patterns) if order is None else order
+    require_known("order", order, ORDERS)
+    saved.check_version(patterns)
+    shape = next((s for s in (shape, file.arrays.get("shape"), patterns.arrays.get("shape")) if s is not None), None)
+    if shape is not None:
+        shape = image_shape(shape)
+        check_pixels(*shape[:2])
+
+    notes = [*file.notes, *(matrix.notes if matrix else ())]
+    measurements = _candidates(file, "y", y_name)
+    if a_name is None and saved.holds_operator(patterns):
+        A = saved.read_operator(patterns, shape)
+        y = measurements[find_layout({"A": A.shape}, _sizes(measurements), None, False).y_name]
+    else:
+        matrices = _candidates(patterns, "A", a_name)
+        if matrix is None:
+            matrices, measurements = _apart(matrices, measurements, file)
+        layout = find_layout(_sizes(matrices), _sizes(measurements), shape, patterns.from_matlab)
+        if len(matrices) > 1 or len(measurements) > 1:
+            notes.append(f"Going by their shapes, A is {layout.a_name!r} and y is {layout.y_name!r}.")
+        A, y, shape = _arrange(matrices[layout.a_name], measurements[layout.y_name], layout, shape, order, notes)
+
+    problem = Problem(A, y, shape)
+    saved.attach_truth(problem, file, notes)
+    problem.notes = (*notes, *problem.notes)
+    return problem
+
+
+def _candidates(file: Variables, role: str, name: str | None) -> dict[str, Any]:
+    """The variable that was asked for or is called ``role``; failing that, every one that has no other meaning."""
+    named = (file.columns or {}) | file.arrays
+    wanted = role if name is None else name
+    if wanted in file.skipped:
+        raise InputError(
+            f"{wanted!r} in {file.name} is text, a cell array or a pickled object, which is never loaded; "
+            "save it as a plain numeric array."
+        )
+    if wanted in (file.arrays if name is None else named):
+        return {wanted: named[wanted]}
+    if name is not None:
+        raise InputError(f"{file.name} has no variable {name!r}; choose from {listing(_sizes(named))}.")
+    arrays = {key: array for key, array in file.arrays.items() if key not in saved.RESERVED}
+    if not arrays:
+        raise InputError(f"{file.name} holds no numeric array that could be {role}; save {role} as a plain array.")
+    # Fields such as run.y, and a capital Y, are as good as the name itself.
+    return {key: array for key, array in arrays.items() if key.rpartition(".")[2] in (role, role.upper())} or arrays
+
+
+def _apart(
+    matrices: dict[str, Any], measurements: dict[str, Any], file: Variables
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What is known to be one of A and y cannot be the other."""
+    if len(matrices) == 1:
+        measurements = {key: array for key, array in measurements.items() if key not in matrices}
+    elif len(measurements) == 1:
+        matrices = {key: array for key, array in matrices.items() if key not in measurements}
+    if not measurements:
+        unread = f" ({', '.join(map(repr, file.skipped[:5]))} cannot be read as numbers)" if file.skipped else ""
+        raise InputError(
+            f"{file.name} holds only {listing(_sizes(matrices))}{unread}, and both A and y are needed; "
+            "save them in one file, or give y's file with A's as the matrix."
+        )
+    return matrices, measurements
+
+
+def _sizes(arrays: dict[str, Any]) -> dict[str, tuple[int, ...]]:
+    return {key: array.shape for key, array in arrays.items()}
+
+
+def _arrange(
+    A: Any, y: Any, layout: Layout, given: tuple[int, ...] | None, order: str, notes: list[str]
+) -> tuple[Any, Array, tuple[int, ...]]:
+    """A with a row for each pattern and its pixels in row order, y with a row for each frame, and the image's shape."""
+    shape, tile = settle_shape(layout, given)
+    if given is None and layout.pattern is None:
+        notes.append(f"No shape was given, so the image is taken to be {dimensions(shape)}.")
+    if layout.rows * layout.pixels > 4 * MAX_PIXELS or (tile == shape[:2] and layout.rows > MAX_FRAMES):
+        raise InputError(
+            f"{layout.rows:,} frames of {layout.pixels:,} pixels are over the limit of {MAX_FRAMES:,} frames or "
+            f"{4 * MAX_PIXELS:,} pixels in all; recover fewer at a time."
+        )
+
+    if layout.pattern:
+        A = np.moveaxis(A, layout.axis, 0).reshape(layout.count, layout.pixels)
+    else:
+        A = A.T if layout.axis else A
+        A = A.reshape(layout.count, layout.pixels)
+        if layout.axis:
+            notes.append("A has a column for each pattern, so it was transposed.")
+        if order == "F":
+            A = A[:, np.arange(layout.pixels).reshape(tile, order="F").ravel()]
+            notes.append(f"A pattern's pixels are read {ORDERS[order]}.")
+    y = np.atleast_2d(_dense(y).squeeze())
+    y = y if y.shape[1] == layout.count else y.T
+
+    if tile != shape[:2]:
+        return (*_as_blocks(_dense(A), y, tile, (shape[0], shape[1]), order, notes), shape)
+    if layout.rows > 1 and len(shape) == 2:
+        notes.append(f"y holds {layout.rows} frames, and each is recovered by itself.")
+    return A, y, shape
+
+
+def _dense(array: Any) -> Array:
+    if not scipy.sparse.issparse(array):
+        return array
+    check_matrix(*array.shape)
+    return array.toarray()
+
+
+def _as_blocks(A: Array, y: Array, tile: Shape, shape: Shape, order: str, notes: list[str]) -> tuple[Blocks, Array]:
+    """One matrix on every block. Programs differ on whether blocks run as pixels do, so the seams decide."""
+    require_finite(A, "A")
+    if np.iscomplexobj(A):
+        A, y = np.vstack([A.real, A.imag]), np.hstack([y.real, y.imag])
+        notes.append("A is complex; its real and imaginary parts count as separate measurements of a real image.")
+    blocks = Blocks.tiled(np.ascontiguousarray(A, np.float64), tile, shape)
+    grid = shape[0] // tile[0], shape[1] // tile[1]
+    ways = {"C": y.ravel(), "F": y[np.arange(len(y)).reshape(grid, order="F").ravel()].ravel()}
+    rough = {way: roughness(sketch(Problem(blocks, values, shape))) for way, values in ways.items()}
+    smoothest = min(rough, key=rough.__getitem__)
+    way = smoothest if rough[smoothest] < _CLEARLY_SMOOTHER * rough[order] else order
+    running = "row by row" if way == "C" else "column by column"
+    notes.append(f"y holds {dimensions(grid)} blocks of {dimensions(tile)} pixels, which run {running}.")
+    return blocks, ways[way]
