@@ -4,7 +4,7 @@ import hashlib
 import json
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -22,10 +22,13 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """``function(*arguments)`` returns the measures of one row, and depends on nothing else."""
+    """``function(*arguments)`` returns the measures of one row, and depends on nothing else.
+
+    The function may be a generator that yields None between its steps, so that the app can pause or cancel it.
+    """
 
     labels: Mapping[str, Value]
-    function: Callable[..., Mapping[str, Any]]
+    function: Callable[..., Mapping[str, Any] | Generator[None, None, Row]]
     arguments: tuple[Any, ...] = ()
 
     @cached_property
@@ -36,14 +39,19 @@ class Case:
 
     def run(self) -> Row:
         """The measures, and ``error``: the reason for a failure, or an empty string."""
+        return next(row for row in self.steps() if row is not None)
+
+    def steps(self) -> Generator[Row | None, None, None]:
+        """None at each point where the case can pause, and then its row."""
         try:
-            measures = self.function(*self.arguments)
+            outcome = self.function(*self.arguments)
+            measures = outcome if isinstance(outcome, Mapping) else (yield from outcome)
+            row = {name: value.item() if isinstance(value, np.generic) else value for name, value in measures.items()}
         except InputError as error:
-            return failure(str(error))
+            row = failure(str(error))
         except Exception as error:  # one broken case must not end a sweep of thousands
-            return failure(f"{type(error).__name__}: {error}")
-        plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in measures.items()}
-        return {**plain, "error": ""}
+            row = failure(f"{type(error).__name__}: {error}")
+        yield {"error": "", **row}
 
 
 def failure(reason: str) -> Row:
@@ -89,14 +97,18 @@ event.register("numba:compiler_lock", _compiler)
 
 
 class Stopwatch:
-    """This thread's wall-clock and CPU time in a ``with`` block, less what Numba spends compiling kernels."""
+    """This thread's wall-clock and CPU time in its ``with`` blocks, less what Numba spends compiling kernels."""
+
+    seconds = cpu_seconds = 0.0
 
     def __enter__(self) -> Self:
         self._started = _clocks() - _compiler.spent
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.seconds, self.cpu_seconds = (_clocks() - _compiler.spent - self._started).tolist()
+        wall, cpu = (_clocks() - _compiler.spent - self._started).tolist()
+        self.seconds += wall
+        self.cpu_seconds += cpu
 
 
 def _clocks() -> Array:

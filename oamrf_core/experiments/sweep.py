@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
@@ -19,7 +19,8 @@ from oamrf_core.experiments.setup import Method, Scene
 from oamrf_core.metrics import nmse, psnr, ssim
 from oamrf_core.options import Option, Value, options_of
 from oamrf_core.problem import Acquisition
-from oamrf_core.recovery import recover
+from oamrf_core.recovery import iterate
+from oamrf_core.result import Status
 from oamrf_core.solvers.registry import DEFAULT_SOLVER, make_solver, solver_class
 from oamrf_core.transforms.catalogue import check_transform
 
@@ -86,6 +87,14 @@ def sweep(
     return run_cases(cases, MEASURES, out=out, jobs=jobs, scheduler=scheduler, progress=progress)
 
 
+def summarise(table: pd.DataFrame) -> pd.DataFrame:
+    """Means over images and seeds, for each solver and each combination of the settings that vary."""
+    labels = table.columns[: table.columns.get_loc(MEASURES[0])].drop(["image", "shape", "seed"])
+    varying = [name for name in labels if name == "solver" or table[name].nunique(dropna=False) > 1]
+    groups = table.groupby(varying, sort=False, dropna=False)
+    return groups[["psnr_db", "ssim", "nmse_db", "cpu_seconds"]].mean().assign(runs=groups.size()).reset_index()
+
+
 def check_count(cases: int, limit: int = MAX_CASES) -> None:
     if cases > limit:
         raise InputError(f"That is {cases:,} runs or more, over the limit of {limit:,}; use fewer images or values.")
@@ -139,13 +148,19 @@ def recovery_case(sample: Sample, scene: Scene, method: Method, *, keep_images: 
     return Case({**labels, **own, **options}, _recover, (run,))
 
 
-def _recover(run: Run) -> Row:
+def _recover(run: Run) -> Generator[None, None, Row]:
     sample, scene, method = run.sample, run.scene, run.method
     method.check(sample.pixels.shape, scene.acquisition.count(sample.pixels.size))
     problem = scene.measure(sample.pixels)
     training = sample.training() if method.needs_training else None
-    with Stopwatch() as watch:
-        result = recover(problem, method.solver, method.transform, training=training, **dict(method.options))
+    steps = iterate(problem, method.solver, method.transform, training=training, **dict(method.options))
+    watch = Stopwatch()
+    while True:
+        with watch:
+            result = next(steps)
+        if result.status is not Status.RUNNING:
+            break
+        yield
     estimate, truth = result.image, np.asarray(problem.truth)
     return {
         "used_transform": result.transform,
