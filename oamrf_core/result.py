@@ -12,6 +12,7 @@ from oamrf_core.arrays import Array
 from oamrf_core.problem import Problem
 from oamrf_core.solvers.base import Internals, Solver
 from oamrf_core.solvers.system import System
+from oamrf_core.transforms.bases import Basis
 
 
 class Status(StrEnum):
@@ -94,6 +95,11 @@ class Result:
         """The graph, as rows (site, other site) of flat indices into the maps. The first listens to the second."""
         return self._internals.edges
 
+    @property
+    def basis(self) -> Basis:
+        """The basis of the maps."""
+        return self.channels[0].system.basis
+
     @cached_property
     def coefficients(self) -> Array:
         """The estimate in the basis of the maps, in the image's shape and units."""
@@ -101,8 +107,7 @@ class Result:
 
     def coefficients_of(self, image: Array) -> Array:
         """Any image of this problem's shape, in the basis of the maps."""
-        basis = self.channels[0].system.basis
-        return basis.analyse(self.problem.channels(image)[0]).reshape(self.problem.grid)
+        return self.basis.analyse(self.problem.channels(image)[0]).reshape(self.problem.grid)
 
     @cached_property
     def noise_std(self) -> float | None:
