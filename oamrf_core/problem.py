@@ -15,8 +15,8 @@ from oamrf_core.options import check_options, option
 from oamrf_core.sensing.kinds import SENSING
 from oamrf_core.sensing.operators import as_operator
 
-# Brightness and two colour differences. It is orthonormal, so white noise stays white, and it leaves most of the
-# detail in one channel, which recovers better than red, green and blue apart.
+# Brightness and two colour differences. It is orthonormal, so white noise stays white, and it gathers the detail in
+# one channel, which stands further above the noise than red, green or blue does.
 _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 
