@@ -30,11 +30,15 @@ class Scene:
     def __post_init__(self) -> None:
         check_options(self)
 
+    def truth(self, pixels: Array | None = None) -> Array:
+        """The image that is measured: made from ``pixels`` or, without them, from the gallery's."""
+        image = gallery_image(self.image, self.size, colour=self.colour) if pixels is None else pixels
+        return _brightest(image, self.sparsity)
+
     def measure(self, pixels: Array | None = None) -> Problem:
-        """Simulate the measurements of ``pixels`` or, without them, of the gallery's image."""
-        truth = gallery_image(self.image, self.size, colour=self.colour) if pixels is None else pixels
+        """Simulate the measurements of ``truth(pixels)``."""
         how = self.acquisition
-        return simulate(_brightest(truth, self.sparsity), how.rate, how.snr_db, how.sensing, how.seed)
+        return simulate(self.truth(pixels), how.rate, how.snr_db, how.sensing, how.seed)
 
 
 def _brightest(image: Array, share: float) -> Array:
