@@ -4,62 +4,53 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oamrf_core.arrays import Array
 from oamrf_core.options import option
-from oamrf_core.solvers.base import Internals, Solver, iteration_limit, tolerance
-from oamrf_core.solvers.pursuit import EXACT, Fit, correlations, largest, least_squares
+from oamrf_core.solvers.base import iteration_limit, tolerance
+from oamrf_core.solvers.pursuit import EXACT, Pursuit, PursuitState, largest, least_squares, quickest
 from oamrf_core.solvers.system import System
 
-
-@dataclass(frozen=True)
-class OMPState:
-    fit: Fit
-    support: Array
-    best: Fit
-    best_score: float
-    done: bool = False
-
-    @property
-    def x(self) -> Array:
-        return self.fit.x
+_FULLEST = 0.6  # the largest support to try, as a share of M
+_ROUGH_FIT, _EXACT_FIT = 0.15, 1e-6
 
 
 @dataclass(frozen=True)
-class OMP(Solver[OMPState]):
-    """Add the atoms most like the residual, and refit."""
+class OMP(Pursuit):
+    """Seek the k coefficients that minimise ``|y - D x|^2``, greedily.
+
+    Update: add the columns most correlated with the residual, and refit on all that are chosen. Without a
+    ``sparsity`` the support grows to 0.6 M, since the residual of an exactly sparse signal falls only at the very end,
+    and the estimate is the best fit on the way, as ``Pursuit`` scores them.
+
+    It assumes columns that are nearly orthogonal. A step costs one product with D and a few conjugate-gradient steps
+    on the support. A wrong choice is never undone, so prefer ``lasso`` or ``tv`` for photographs.
+
+    Departures: a step adds several columns once the support is large, and fits on the way are inexact; ``growth=0``
+    gives the textbook algorithm. Correlations are not divided by the columns' lengths, which would favour the
+    coefficients that structured patterns barely see.
+
+    References
+    ----------
+    Pati, Rezaiifar and Krishnaprasad, Asilomar (1993). Tropp and Gilbert, IEEE Trans. Inf. Theory 53 (2007).
+    """
 
     title = "OMP"
     summary = "Orthogonal matching pursuit: add the coefficients that best explain the residual, and refit."
-    min_iterations = 1
+    fit_cost, choice_cost = 4.0, 2.0
 
-    max_iter: int = iteration_limit(1000)
-    tol: float = tolerance(1e-6, "Stop when the residual is below this share of y, if not before.")
-    sparsity: int = option(0, "How many coefficients to choose. 0 decides from the measurements.", 0, 10**6, log=True)
+    max_iter: int = iteration_limit(10_000)
+    tol: float = tolerance(1e-6, "Stop early if the residual falls below this share of y.")
     growth: float = option(0.08, "Each step enlarges the support by this share; 0 adds one at a time.", 0.0, 1.0)
 
-    def init(self, system: System) -> OMPState:
-        blank = Fit(np.zeros(system.basis.size), system.y)
-        return OMPState(blank, np.zeros(0, int), blank, np.inf)
-
-    def step(self, system: System, state: OMPState) -> OMPState:
+    def step(self, system: System, state: PursuitState) -> PursuitState:
         if state.done:
             return state
         rows, columns = system.D.shape
-        most = min(self.sparsity or max(int(0.6 * rows), 1), rows, columns)
-        scores = correlations(system.D, state.fit.residual)
-        scores[state.support] = 0
-        count = min(1 + int(self.growth * len(state.support)), most - len(state.support))
-        support = np.union1d(state.support, largest(scores, count))
-        fit = least_squares(system, support, state.fit, 0.02)
-        k = len(support)
-        score = rows * np.log(fit.misfit + EXACT) + 2 * k * (1 + np.log(columns / k))
-        done = k == most or k == len(state.support) or fit.misfit <= max(self.tol**2, EXACT) * columns
-        if self.sparsity or score < state.best_score:
-            return OMPState(fit, support, fit, score, done)
-        return replace(state, fit=state.best if done else fit, support=support, done=done)
-
-    def converged(self, old: OMPState, new: OMPState) -> bool:
-        return new.done
-
-    def internals(self, system: System, state: OMPState) -> Internals:
-        return Internals({"support": (state.x != 0).astype(float)})
+        most = min(self.sparsity or max(int(_FULLEST * rows), 1), rows, columns)
+        overlaps = quickest(system.D).backward(state.latest.residual)
+        overlaps[state.tried] = 0
+        count = min(1 + int(self.growth * state.size), most - state.size)
+        support = np.union1d(state.tried, largest(overlaps, count))
+        exact = self.growth == 0 or len(support) == self.sparsity
+        fit = least_squares(system, support, state.latest, _EXACT_FIT if exact else _ROUGH_FIT)
+        done = len(support) in (most, state.size) or fit.misfit <= max(self.tol**2, EXACT) * columns
+        return replace(self.judged(system, state, fit, support, len(support)), done=done)

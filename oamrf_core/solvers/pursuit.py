@@ -1,15 +1,18 @@
-"""Least squares on a chosen support, and how to judge the result: what the greedy solvers share."""
+"""What the greedy solvers share: least squares on a support, and keeping the best of their fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from oamrf_core.arrays import Array
-from oamrf_core.sensing.operators import Matrix
+from oamrf_core.options import option
+from oamrf_core.sensing.operators import Matrix, Operator
+from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Solver
 from oamrf_core.solvers.system import Dictionary, System
 
 _MOST_STEPS = 100
-EXACT = 1e-12
+EXACT = 1e-14
 """A squared residual below this share of |y|^2 is rounding."""
 
 
@@ -23,13 +26,74 @@ class Fit:
         return float(self.residual @ self.residual)
 
 
-def is_stored(D: Dictionary) -> bool:
-    """Whether A is a dense matrix, so that a few columns of the dictionary are cheaper than a whole product."""
-    return isinstance(D.A, Matrix) and not D.A.is_sparse
+@dataclass(frozen=True)
+class PursuitState:
+    """``latest`` was fitted on the columns ``tried``, and keeps ``size`` of them.
+
+    The estimate is ``best``, which was found ``stalls`` steps ago.
+    """
+
+    latest: Fit
+    tried: Array
+    size: int
+    best: Fit
+    best_size: int = 0
+    best_score: float = np.inf
+    stalls: int = 0
+    size_settled: bool = False
+    done: bool = False
+
+    @property
+    def x(self) -> Array:
+        return self.best.x
 
 
-def correlations(D: Dictionary, residual: Array) -> Array:
-    return (Matrix(D.atoms) if is_stored(D) else D).backward(residual)
+@dataclass(frozen=True)
+class Pursuit(Solver[PursuitState]):
+    """A greedy solver. Unless it is given a sparsity, it tries ever larger ones and keeps the fit that scores least:
+
+        ln |r|^2 - ln(1 - k/M) (fit_cost + choice_cost ln(N/k))
+
+    This is generalised cross-validation, with a charge for having chosen the k columns out of N.
+    """
+
+    fit_cost: ClassVar[float]
+    choice_cost: ClassVar[float]
+    min_iterations = 1
+    map_info = {
+        **COMMON_MAPS,
+        "tried": MapInfo("Candidates", "The coefficients in the latest least-squares fit.", "probability"),
+    }
+
+    sparsity: int = option(0, "How many coefficients to keep. 0 decides from the measurements.", 0, 10**7, log=True)
+
+    def init(self, system: System) -> PursuitState:
+        blank = Fit(np.zeros(system.basis.size), system.y)
+        return PursuitState(blank, np.zeros(0, int), 0, blank)
+
+    def converged(self, old: PursuitState, new: PursuitState) -> bool:
+        return new.done
+
+    def internals(self, system: System, state: PursuitState) -> Internals:
+        tried = np.zeros(len(state.x))
+        tried[state.tried] = 1
+        return Internals({"support": (state.x != 0).astype(float), "tried": tried})
+
+    def judged(self, system: System, state: PursuitState, fit: Fit, tried: Array, size: int) -> PursuitState:
+        """The state after a new fit, which becomes the estimate if it is the best so far."""
+        rows, columns = system.D.shape
+        score = np.log(max(fit.misfit, EXACT * columns))
+        if not self.sparsity:
+            score -= np.log1p(-size / (rows + 1)) * (self.fit_cost + self.choice_cost * np.log(columns / size))
+        state = replace(state, latest=fit, tried=tried, size=size, stalls=state.stalls + 1)
+        if score < state.best_score:
+            return replace(state, best=fit, best_size=size, best_score=score, stalls=0)
+        return state
+
+
+def quickest(D: Dictionary) -> Operator:
+    """The dictionary as a matrix if A is a dense one, since a few columns then cost less than a whole product."""
+    return Matrix(D.atoms) if isinstance(D.A, Matrix) and not D.A.is_sparse else D
 
 
 def least_squares(system: System, support: Array, start: Fit, tolerance: float) -> Fit:
@@ -37,9 +101,8 @@ def least_squares(system: System, support: Array, start: Fit, tolerance: float) 
 
     They stop when those columns' correlation with the residual is ``tolerance`` times what chance would give.
     """
-    D = system.D
-    x = np.zeros(D.shape[1])
-    columns = D.atoms.T[support] if is_stored(D) else None
+    D, x = quickest(system.D), np.zeros(system.basis.size)
+    columns = D.entries.T[support] if isinstance(D, Matrix) else None
 
     def forward(values: Array) -> Array:
         if columns is not None:
@@ -52,7 +115,7 @@ def least_squares(system: System, support: Array, start: Fit, tolerance: float) 
 
     values, residual = start.x[support], start.residual.copy()
     direction, previous = np.zeros(len(support)), 1.0
-    chance = tolerance**2 * len(support) / len(residual)
+    chance = max(tolerance**2, _rounding(D)) * len(support) / len(residual)
     for _ in range(_MOST_STEPS):
         gradient = backward(residual)
         size = gradient @ gradient
@@ -60,11 +123,16 @@ def least_squares(system: System, support: Array, start: Fit, tolerance: float) 
             break
         direction, previous = gradient + size / previous * direction, size
         echo = forward(direction)
-        length = size / (echo @ echo)
+        length = gradient @ direction / (echo @ echo)
         values += length * direction
         residual -= length * echo
     x[support] = values
     return Fit(x, residual)
+
+
+def _rounding(D: Operator) -> float:
+    """The least squared tolerance: past it, conjugate gradients would chase rounding errors."""
+    return float(np.finfo(D.entries.dtype if isinstance(D, Matrix) else float).eps) ** 1.5
 
 
 def largest(values: Array, count: int) -> Array:
