@@ -53,8 +53,7 @@ class GaussianPosterior:
     @cached_property
     def determined(self) -> Array:
         """1 - variance / prior: from 0, where the measurements say nothing of a coefficient, to 1."""
-        # Inverting the factor and multiplying is about twice as fast as a triangular solve.
-        whitened = blas.dtrmm(1.0, self.inverse_factor, self._scaled, lower=1)
+        whitened = self.whiten(self._scaled)
         return self._scatter(np.minimum(np.einsum("ij,ij->j", whitened, whitened), 1))
 
     @cached_property
@@ -70,6 +69,11 @@ class GaussianPosterior:
     def log_evidence(self) -> float:
         """ln p(y), less the constant M ln(2 pi) / 2."""
         return float(-self._y @ self.weights / 2 - np.log(np.diag(self.factor)).sum())
+
+    def whiten(self, columns: Array) -> Array:
+        """L^-1 @ columns, as a new array with each column contiguous."""
+        # Inverting the factor and multiplying is about twice as fast as a triangular solve.
+        return blas.dtrmm(1.0, self.inverse_factor, columns, lower=1)
 
     def _scatter(self, values: Array) -> Array:
         full = np.zeros(len(self.prior))

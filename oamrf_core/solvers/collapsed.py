@@ -1,0 +1,173 @@
+"""Switch coefficients on and off under a trained Boltzmann machine, with their values integrated out.
+
+A support's score is ln p(y | support) + ln p(support). The kernels keep the atoms and y whitened by the covariance of
+the measurements, and follow each switch with a rank-one update of that square root, which stays accurate without noise.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+import numpy as np
+
+from oamrf_core.arrays import Array
+from oamrf_core.compiled import kernel
+from oamrf_core.options import option
+from oamrf_core.priors.boltzmann import BoltzmannMachine, pull
+from oamrf_core.priors.trained import TrainedPrior, train
+from oamrf_core.solvers.base import FACTORISING_ENTRIES, HasEstimate, Solver
+from oamrf_core.solvers.posterior import GaussianPosterior
+from oamrf_core.solvers.system import System
+
+_LEAST_NOISE = 1e-8  # of the measurements' power: below it, 1 - g S of an active site is lost in rounding
+_MOST_NOISE = 0.1  # above it, the search may settle for "all is noise" before it has found a cluster
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """``rows`` holds the whitened atoms and then the whitened y. The methods change it and ``support`` in place."""
+
+    rows: Array
+    support: Array
+    variances: Array
+
+    @classmethod
+    def of(cls, system: System, support: Array, variances: Array, noise: float) -> Self:
+        atoms = system.D.atoms
+        posterior = GaussianPosterior(atoms, system.y, variances * support, noise)
+        return cls(posterior.whiten(np.vstack([atoms.T, system.y]).T).T, support.copy(), variances)
+
+    def sweep(self, machine: BoltzmannMachine, order: Array, thresholds: Array) -> tuple[Array, Array]:
+        """Redraw each site once, given logistic ``thresholds``; return the data and pairwise log-odds that it met.
+
+        Afterwards only the rows of y and of the active sites are current.
+        """
+        return _sweep(*self._arguments(machine), order, thresholds)
+
+    def pick(self, machine: BoltzmannMachine, count: int) -> Array:
+        """Switch on the site that raises the score most, up to ``count`` times; return the final data log-odds."""
+        return _pick(*self._arguments(machine), count)
+
+    def _arguments(self, machine: BoltzmannMachine) -> tuple[Array, Array, Array, Array, Array, Array]:
+        return self.rows, self.support, self.variances, machine.unary, machine.graph.table, machine.weights
+
+    def posterior(self) -> tuple[Array, Array]:
+        """The mean and variance of each coefficient, given the support."""
+        rows, prior = self.rows[:-1][self.support], self.variances[self.support]
+        mean, variance = np.zeros((2, len(self.support)))
+        mean[self.support] = prior * np.einsum("im,m->i", rows, self.rows[-1])
+        variance[self.support] = prior * np.maximum(1 - prior * np.einsum("im,im->i", rows, rows), 0)
+        return mean, variance
+
+    def unexplained(self, system: System, mean: Array, variance: Array) -> float:
+        """The residual's power for each degree of freedom that the fit has left."""
+        residual = system.y - np.einsum("im,i->m", system.D.atoms.T[self.support], mean[self.support])
+        spent = np.sum(1 - variance[self.support] / self.variances[self.support])
+        return float(np.sum(residual**2) / max(len(residual) - spent, 1))
+
+
+State = TypeVar("State", bound=HasEstimate)
+
+
+@dataclass(frozen=True)
+class TrainedSolver(Solver[State]):
+    """A method whose Boltzmann machine and variances come from training images."""
+
+    max_entries = FACTORISING_ENTRIES
+    needs_training = True
+
+    sparsity: float = option(
+        0.6, "For training images that are not mostly zero: coefficients counted as on, as a share of M.", 0.01, 2.0
+    )
+
+    def trained(self, system: System) -> TrainedPrior:
+        """The prior, with its variances scaled so that it expects measurements as strong as these."""
+        assert system.training is not None
+        prior = train(system.training, system.basis, max(round(self.sparsity * len(system.y)), 1))
+        variances = prior.variances * system.D.lengths**2
+        expected = np.sum(variances * prior.rates * system.D.column_energies)
+        return replace(prior, variances=variances * np.sum(system.y**2) / expected)
+
+
+def least_noise(system: System) -> float:
+    return _LEAST_NOISE * float(np.mean(system.y**2))
+
+
+def most_noise(system: System) -> float:
+    return _MOST_NOISE * float(np.mean(system.y**2))
+
+
+@kernel
+def _dot(first: Array, second: Array) -> float:
+    total = 0.0
+    for m in range(len(first)):
+        total += first[m] * second[m]
+    return total
+
+
+@kernel
+def _ratio(energy: float, variance: float, on: bool) -> float:
+    """The factor by which a switch multiplies the determinant of the covariance."""
+    return max(1 - variance * energy, 1e-14) if on else 1 + variance * energy
+
+
+@kernel
+def _data_odds(site: int, rows: Array, support: Array, variances: Array) -> float:
+    """ln p(y | the site on) - ln p(y | the site off), given the other sites."""
+    ratio = _ratio(_dot(rows[site], rows[site]), variances[site], support[site])
+    fit = variances[site] * _dot(rows[site], rows[-1]) ** 2 / ratio
+    return (fit + np.log(ratio) if support[site] else fit - np.log(ratio)) / 2
+
+
+@kernel
+def _switch(site: int, rows: Array, support: Array, variances: Array, needed: Array) -> None:
+    """Switch one site, and update the rows that are marked in ``needed``."""
+    atom = rows[site].copy()
+    root = np.sqrt(_ratio(_dot(atom, atom), variances[site], support[site]))
+    shrink = (-variances[site] if support[site] else variances[site]) / (root * (1 + root))
+    support[site] = not support[site]
+    for index in range(len(rows)):
+        if needed[index]:
+            row = rows[index]
+            amount = shrink * _dot(atom, row)
+            for m in range(len(row)):
+                row[m] -= amount * atom[m]
+
+
+@kernel
+def _sweep(
+    rows: Array,
+    support: Array,
+    variances: Array,
+    unary: Array,
+    table: Array,
+    weights: Array,
+    order: Array,
+    thresholds: Array,
+) -> tuple[Array, Array]:
+    data, pairwise = np.empty(len(support)), np.empty(len(support))
+    needed = np.ones(len(rows), np.bool_)
+    for site in order:
+        data[site] = _data_odds(site, rows, support, variances)
+        pairwise[site] = pull(site, support, table, weights)
+        needed[site] = data[site] + unary[site] + pairwise[site] > thresholds[site]
+        if needed[site] != support[site]:
+            _switch(site, rows, support, variances, needed)
+    return data, pairwise
+
+
+@kernel
+def _pick(
+    rows: Array, support: Array, variances: Array, unary: Array, table: Array, weights: Array, count: int
+) -> Array:
+    data, needed = np.empty(len(support)), np.ones(len(rows), np.bool_)
+    for picked in range(count + 1):
+        best, best_gain = -1, 0.0
+        for site in range(len(support)):
+            data[site] = _data_odds(site, rows, support, variances)
+            gain = data[site] + unary[site] + pull(site, support, table, weights)
+            if gain > best_gain and not support[site]:
+                best, best_gain = site, gain
+        if best < 0 or picked == count:
+            break
+        _switch(best, rows, support, variances, needed)
+    return data

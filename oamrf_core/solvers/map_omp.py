@@ -1,0 +1,94 @@
+"""Greedy pursuit of the most probable support under a trained Boltzmann machine."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oamrf_core.arrays import Array
+from oamrf_core.options import option
+from oamrf_core.priors.trained import TrainedPrior
+from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, iteration_limit, tolerance
+from oamrf_core.solvers.collapsed import TrainedSolver, Whitened, least_noise, most_noise
+from oamrf_core.solvers.system import System
+
+_BATCHES = 40  # to pick M coefficients
+_NOISE_SHARE = 0.8  # of what is unexplained: the rest is signal still to be found
+_SETTLED = 0.9  # a larger fall in the noise may yet make a pick worth while
+
+
+@dataclass(frozen=True)
+class PursuitState:
+    x: Array
+    variance: Array
+    support: Array
+    data: Array
+    noise: float
+    prior: TrainedPrior
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class MapOMP(TrainedSolver[PursuitState]):
+    """Raises ln p(y | support) + ln p(support) by one coefficient at a time, for x_i = 0 or N(0, g_i).
+
+    The machine and g come from the training images. Each pick is the site with the largest data + unary + pairwise
+    log-odds, with x integrated out, and the pursuit ends when none is positive or M are in. A wrong pick is never
+    undone, so it needs more measurements than ``gibbs``. An iteration makes up to M/40 picks: one factorisation,
+    O(M^2 N), and O(M N) for each pick.
+
+    The original is told the noise. Here whatever is still unexplained counts as noise, which keeps the prior in play
+    while the residual is large. The prior is weakened by ``prior_weight``, or the first site of a cluster, which has
+    all its neighbours against it, is often never picked.
+
+    References
+    ----------
+    Peleg, Eldar and Elad, exploiting statistical dependencies in sparse representations for signal recovery, IEEE
+    Trans. Signal Process. 60 (2012).
+    """
+
+    title = "MAP-OMP"
+    summary = "Adds the most probable coefficient, again and again, under a Boltzmann machine learned from images."
+    caveat = "Our reconstruction: the noise level follows the residual, where the original is told it."
+    map_info = {
+        **COMMON_MAPS,
+        "support": MapInfo("Support", "The coefficients picked so far.", "probability"),
+        "evidence": COMMON_MAPS["data"],
+    }
+    min_iterations = 1
+
+    max_iter: int = iteration_limit(100)
+    tol: float = tolerance(1e-3, "Above 0, stop when no coefficient is worth adding.")
+    prior_weight: float = option(0.7, "How much the Boltzmann machine counts; 1 is the trained model.", 0.0, 2.0)
+
+    def init(self, system: System) -> PursuitState:
+        prior, zeros = self.trained(system), np.zeros(system.basis.size)
+        weighted = replace(prior, machine=prior.machine.scaled(self.prior_weight))
+        return PursuitState(zeros, zeros, zeros > 0, zeros, most_noise(system), weighted)
+
+    def step(self, system: System, state: PursuitState) -> PursuitState:
+        if state.finished:
+            return state
+        measurements = len(system.y)
+        fit = Whitened.of(system, state.support, state.prior.variances, state.noise)
+        data = fit.pick(state.prior.machine, min(-(-measurements // _BATCHES), measurements - state.support.sum()))
+        mean, variance = fit.posterior()
+        noise = np.clip(_NOISE_SHARE * fit.unexplained(system, mean, variance), least_noise(system), most_noise(system))
+        finished = np.array_equal(fit.support, state.support) and noise > _SETTLED * state.noise
+        return PursuitState(mean, variance, fit.support, data, noise, state.prior, finished)
+
+    def converged(self, old: PursuitState, new: PursuitState) -> bool:
+        return new.finished
+
+    def internals(self, system: System, state: PursuitState) -> Internals:
+        machine = state.prior.machine
+        maps = {
+            "support": state.support,
+            "evidence": state.data,
+            "unary": machine.unary,
+            "pairwise": machine.pairwise(state.support),
+            "variance": state.prior.variances,
+        }
+        return Internals(maps, machine.edges(), state.noise)
+
+    def pixel_variance(self, system: System, state: PursuitState) -> Array:
+        return system.basis.pixel_variance(state.variance / system.D.lengths**2)
