@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich import box
+from rich.progress import TimeRemainingColumn
 from rich.table import Table
 
-from oamrf_core.cli.console import console, progress
+from oamrf_core.cli.console import console, printable, progress, say
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.catalogue import EXPERIMENTS, Request
 
@@ -115,14 +116,14 @@ def reproduce(
     """
     if experiment is None:
         for name, entry in EXPERIMENTS.items():
-            console.print(f"{name:<18}{entry.title}")
+            say(f"{name:<18}{entry.title}")
         return
     from oamrf_core.experiments.report import reproduce as run
 
     with _progress("Running") as report:
         done = run(experiment, Request(full, images, count), output, jobs=jobs, scheduler=scheduler, progress=report)
     _finish(done.table, done.summary, done.table_path)
-    console.print(f"Wrote the figures to {done.page_path}; open it in a browser.", soft_wrap=True)
+    say(f"Wrote the figures to {done.page_path}; open it in a browser.")
 
 
 def _solver_options(texts: list[str], solvers: list[str]) -> dict[str, list[Any]]:
@@ -142,6 +143,7 @@ def _solver_options(texts: list[str], solvers: list[str]) -> dict[str, list[Any]
 @contextmanager
 def _progress(verb: str) -> Iterator[Callable[[int, int], None]]:
     with progress() as bar:
+        bar.columns = (*bar.columns, TimeRemainingColumn())
         task = bar.add_task("Reading", total=None)
         started = False
 
@@ -150,7 +152,7 @@ def _progress(verb: str) -> Iterator[Callable[[int, int], None]]:
             if not started:
                 bar.reset(task, total=total, completed=done, description=verb)
                 if done:
-                    console.print(f"Resuming: {done:,} of {total:,} runs are already in the table.")
+                    say(f"Resuming: {done:,} of {total:,} runs are already in the table.")
             started = True
             bar.update(task, completed=done)
 
@@ -165,12 +167,12 @@ def _finish(table: "pd.DataFrame", summary: "pd.DataFrame | None", path: Path) -
         raise InputError(f"No run gave a result; {path} has the reasons. {reasons[0]}")
     shown = Table(*map(str, summary.columns), title=summary.columns.name, box=box.SIMPLE_HEAD, title_justify="left")
     for row in summary.head(_SHOWN_ROWS).itertuples(index=False):
-        shown.add_row(*map(rounded, row))
+        shown.add_row(*(printable(rounded(cell)) for cell in row))
     # Squeezed to the terminal's width, Rich would cut digits off.
     shown.width = console.measure(shown, options=console.options.update_width(1000)).maximum
     console.print(shown, crop=False)
     if len(summary) > _SHOWN_ROWS:
-        console.print(f"These are the first {_SHOWN_ROWS} of {len(summary):,} means.")
+        say(f"These are the first {_SHOWN_ROWS} of {len(summary):,} means.")
     for reason in reasons[:_SHOWN_FAILURES]:
-        console.print(reason, soft_wrap=True)
-    console.print(f"Wrote {len(table):,} rows to {path}.", soft_wrap=True)
+        say(reason)
+    say(f"Wrote {len(table):,} rows to {path}.")

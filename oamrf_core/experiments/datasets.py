@@ -16,7 +16,7 @@ import scipy.io
 
 from oamrf_core.arrays import Array
 from oamrf_core.errors import InputError
-from oamrf_core.files.images import IMAGE_TYPES
+from oamrf_core.files.images import IMAGE_TYPES, load_image
 from oamrf_core.files.sources import opened, peek, read_npy
 
 MAX_SET_BYTES = 1_000_000_000
@@ -96,6 +96,8 @@ def _npz(stream: IO[bytes], name: str) -> Dataset:
             raise InputError(f"'{key}' in {name} has shape {values.shape}; give one for each of {len(images)} images.")
     names = texts.get("names", np.arange(len(images))).astype(str).tolist()
     sources = texts.get("subjects", np.arange(len(images))).astype(str).tolist()
+    if images.dtype != np.uint8:  # scaled as a whole, so that a dark image stays dark
+        images = load_image(images.reshape(len(images), -1)).reshape(images.shape)
     return Dataset(names, sources, images)
 
 

@@ -89,6 +89,8 @@ def file_samples(
     They are cut and resized to a square of ``size`` or, without one, of ``shrink_to`` if the first is larger.
     """
     dataset = read_dataset(path)
+    if not len(dataset.items):
+        raise InputError(f"{path} holds no images; give a set with at least one.")
     shuffled = np.random.default_rng(0).permutation(len(dataset.items)).tolist()
     chosen = shuffled[:count] if count else range(len(shuffled))
     first = load_image(dataset.items[shuffled[0]], size)

@@ -128,7 +128,9 @@ def option_owners(name: str, solvers: Sequence[str]) -> dict[str, Option]:
     return owners
 
 
-def recovery_case(sample: Sample, scene: Scene, method: Method, *, keep_images: bool = False, **labels: Value) -> Case:
+def recovery_case(
+    sample: Sample, scene: Scene, method: Method, /, *, keep_images: bool = False, **labels: Value
+) -> Case:
     """Measure ``sample`` as ``scene`` says and recover it. ``keep_images`` adds the arrays "estimate" and "truth"."""
     defaults = asdict(make_solver(method.solver, **dict(method.options)))
     if sample.pool is not None and not method.needs_training:

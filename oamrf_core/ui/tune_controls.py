@@ -1,0 +1,140 @@
+"""The Tune page's controls, and their place in the URL."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from oamrf_core.experiments.figures import title_of
+from oamrf_core.experiments.values import split
+from oamrf_core.gallery import COLLECTIONS
+from oamrf_core.options import Option, options_of
+from oamrf_core.solvers.registry import SOLVERS
+from oamrf_core.ui.tune_plan import (
+    Plan,
+    axes_of,
+    axis_title,
+    from_query,
+    suggested_values,
+    to_query,
+)
+from oamrf_core.ui.tune_presets import PRESETS
+from oamrf_core.ui.widgets import Options, option_widgets
+
+_DECLARED = options_of(Plan)
+_HELD = ("rate", "snr_db", "transform", "sensing", "sparsity")
+_OWN = "Your own sweep"
+
+
+@dataclass
+class Controls:
+    """The current plan. Loading another starts a new generation of widgets, which take their values from it."""
+
+    plan: Plan = field(default_factory=Plan)
+    ignored: list[str] = field(default_factory=list)
+    _generation: int = 0
+    _written: dict[str, str] | None = None
+    _echoed: bool = True
+
+    def load(self, plan: Plan) -> None:
+        self.plan, self.ignored = plan, []
+        self._generation += 1
+
+    def read_link(self) -> None:
+        """Load a link that we did not write. Until the browser echoes our last, another is only one that is late."""
+        query = st.query_params.to_dict()
+        if query == self._written:
+            self._echoed = True
+        elif query and self._echoed:
+            plan, ignored = from_query(query)
+            self.load(plan)
+            self.ignored, self._written = ignored, None
+
+    def write_link(self) -> None:
+        query = to_query(self.plan)
+        if query != self._written or not st.query_params:
+            st.query_params.from_dict(query)
+            self._written, self._echoed = query, False
+
+    def sidebar(self) -> None:
+        if self.plan.experiment:
+            st.info("This experiment has the paper's own settings. Choose another preset to set your own.")
+            return
+        shown = self.plan
+        solvers = tuple(st.multiselect("Solvers", SOLVERS, shown.solvers, key=self._key("solvers"), select_all=False))
+        axes = axes_of(solvers)
+        x, x_values = self._axis("x", "Sweep", axes)
+        y, y_values = self._axis(
+            "y", "And sweep", {"": Option("", "")} | {name: axes[name] for name in axes if name != x}
+        )
+        values = {"images": self._setting("images", "Images", format_func=COLLECTIONS.get)}
+        with st.container(horizontal=True):
+            for name, label in (("count", "Count"), ("seeds", "Seeds"), ("size", "Size")):
+                values[name] = self._setting(name, label, width=72, help=None)
+        with st.expander("Held fixed", expanded=True):
+            values |= {name: self._setting(name, axis_title(name)) for name in _HELD if name not in (x, y)}
+        with st.expander("Solver options", expanded=bool(shown.options)):
+            self._options(solvers)
+        options = tuple((name, value) for name, value in shown.options if name.partition(".")[0] in solvers)
+        self.plan = replace(
+            shown, solvers=solvers, x=x, x_values=x_values, y=y, y_values=y_values, options=options, **values
+        )
+
+    def presentation(self) -> None:
+        """The preset, the measure and the kind of chart. It follows ``sidebar``, whose settings it names."""
+        names = {plan.work: name for name, plan in PRESETS.items()}
+        st.session_state["tune-preset"] = current = names.get(self.plan.work, _OWN)
+        offered = [*PRESETS, *[_OWN] * (current == _OWN)]
+        st.selectbox("Preset", offered, key="tune-preset", on_change=self._load_preset, width=380)
+        if not self.plan.experiment:
+            metric = self._setting("metric", "Measure", format_func=title_of, width=160)
+            view = self._setting("view", "Chart", format_func=str.capitalize, width=140, disabled=not self.plan.y)
+            self.plan = replace(self.plan, metric=metric, view=view)
+
+    def _load_preset(self) -> None:
+        self.load(PRESETS.get(st.session_state["tune-preset"], self.plan))
+
+    def _key(self, name: str) -> str:
+        return f"tune-{self._generation}-{name}"
+
+    def _setting(self, name: str, label: str, **style: Any) -> Any:
+        declared, value = _DECLARED[name], getattr(self.plan, name)
+        style = {"key": self._key(name), "help": declared.help, **style}
+        if declared.choices:
+            return st.selectbox(label, declared.choices, declared.choices.index(value), **style)
+        if isinstance(value, int):
+            return st.number_input(label, int(declared.low), int(declared.high), value, **style)
+        return st.number_input(
+            label, declared.low, declared.high, value, 0.05 if declared.high <= 1 else 5.0, "%g", **style
+        )
+
+    def _axis(self, axis: str, label: str, offered: dict[str, Option]) -> tuple[str, str]:
+        names, old = list(offered), getattr(self.plan, axis)
+        index = names.index(old) if old in names else 0
+        name = st.selectbox(label, names, index, lambda name: axis_title(name) or "Nothing else", key=self._key(axis))
+        if not name:
+            return "", ""
+        declared, key = offered[name], self._key(f"{axis}-{name}")
+        text = getattr(self.plan, f"{axis}_values") if name == old else suggested_values(name, declared)
+        label = f"Values of {axis_title(name)}"
+        if declared.choices:
+            start = [word for word in dict.fromkeys(split(text)) if word in declared.choices]
+            return name, ", ".join(st.multiselect(label, declared.choices, start, key=key, help=declared.help))
+        how = "Give a list, as in `0.2, 0.3`, or a range as `FROM:TO:STEP`."
+        return name, st.text_input(label, text, key=key, help=f"{declared.help} {how}")
+
+    def _options(self, solvers: tuple[str, ...]) -> None:
+        solver = st.selectbox("Options of", solvers, key=self._key("options"))
+        if solver is None:
+            return
+        prefix = f"{solver}."
+        chosen = tuple(
+            (name.removeprefix(prefix), value) for name, value in self.plan.options if name.startswith(prefix)
+        )
+
+        def change(options: Options) -> None:
+            others = [(name, value) for name, value in self.plan.options if not name.startswith(prefix)]
+            own = [(prefix + name, value) for name, value in options]
+            self.plan = replace(self.plan, options=tuple(sorted(others + own)))
+
+        option_widgets(solver, "tune", chosen, change)

@@ -1,0 +1,5 @@
+"""Tune: sweep one or two settings, and see what they do."""
+
+from oamrf_core.ui.tune import show_tune
+
+show_tune()
