@@ -141,7 +141,9 @@ def _start(problem: Problem, method: Solver[Any], transform: str, training: Arra
         y / unit if unit else np.full(rows, (columns / rows) ** 0.5)
         for y, unit in zip(conditioned.y, units, strict=True)
     ]
-    if transform not in method.transforms:
+    if method.pixels_only:
+        transform = "identity"
+    elif transform not in method.transforms:
         transform = sparsest_transform(
             conditioned.A, scaled[int(np.argmax(units))], problem.grid, method.auto_transforms
         )

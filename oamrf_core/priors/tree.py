@@ -12,9 +12,6 @@ from oamrf_core.compiled import kernel
 from oamrf_core.transforms.bases import Basis
 from oamrf_core.transforms.wavelets import Wavelet
 
-SURE = 30.0
-"""Log-odds beyond this are as good as certain."""
-
 PARENT_OFF, PARENT_ON, NO_PARENT = range(3)
 """The columns of a table of rates, which has a row for each level: P(on) in each of these cases."""
 

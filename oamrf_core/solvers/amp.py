@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from oamrf_core.arrays import Array
-from oamrf_core.priors.tree import SURE, Tree
+from oamrf_core.priors.tree import Tree
 from oamrf_core.sensing.operators import Operator
+from oamrf_core.solvers.variational import MAX_LOG_ODDS
 
 _PROBES = 8
 _LEAST_POWER = 1e-12
@@ -80,7 +81,7 @@ def amp_step(sensing: Sensing, y: Array, old: Messages, mixture: Mixture, odds: 
     pseudo = old.centre + sensing.D.backward(old.z) / sensing.energies[levels]
 
     evidence = pseudo**2 * (0.5 / (blur + small) - 0.5 / (blur + large))[levels]
-    evidence = (evidence + (np.log((blur + small) / (blur + large)) / 2)[levels]).clip(-SURE, SURE)
+    evidence = (evidence + (np.log((blur + small) / (blur + large)) / 2)[levels]).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
     on = expit(evidence + odds)
     low = (small / (small + blur))[levels]
     rise = (large / (large + blur))[levels] - low

@@ -93,6 +93,8 @@ class Solver(ABC, Generic[State]):
         The transforms that it takes. ``auto`` reaches the solver only if it is listed here.
     auto_transforms
         Otherwise the loop picks, from these, the one in which the measurements are sparsest.
+    pixels_only
+        It works on the pixels, whichever of its transforms is named.
     max_entries
         The largest M x N that it takes, if it needs the dictionary as a matrix.
     min_iterations
@@ -104,6 +106,7 @@ class Solver(ABC, Generic[State]):
     caveat: ClassVar[str] = ""
     transforms: ClassVar[tuple[str, ...]] = BASES
     auto_transforms: ClassVar[tuple[str, ...]] = ("identity", "dct", "db2")
+    pixels_only: ClassVar[bool] = False
     max_entries: ClassVar[int | None] = None
     needs_training: ClassVar[bool] = False
     needs_truth: ClassVar[bool] = False

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.sensing.operators import Operator
@@ -22,7 +20,7 @@ class Lasso(Penalised):
     products with D, or four while the weight is being chosen.
 
     It assumes sparsity and nothing more, and shrinks the coefficients that it keeps: prefer ``tv`` for photographs.
-    Departure: a wavelet's scaling block, which is not sparse, is left out of the penalty unless ``free_scaling`` is off.
+    Departure: a wavelet's scaling block, which is not sparse, is not penalised unless ``free_scaling`` is off.
 
     References
     ----------

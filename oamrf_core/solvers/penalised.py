@@ -112,7 +112,9 @@ class Penalised(Solver[PenalisedState]):
         return _searched(moved, search, float(np.linalg.norm(fit.x - state.x)))
 
     def converged(self, old: PenalisedState, new: PenalisedState) -> bool:
-        return old.search is None and super().converged(old, new)
+        # x can stand still for many steps while the dual builds up, so the dual must have settled too.
+        lag = np.linalg.norm(new.fit.residual - new.weight * new.fit.dual) / np.sqrt(len(new.x))
+        return old.search is None and bool(lag <= self.tol) and super().converged(old, new)
 
     def _advance(self, system: System, y: Array, old: Iterate, state: PenalisedState) -> Iterate:
         K = self.operator(system)

@@ -9,11 +9,12 @@ from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
 from oamrf_core.limits import MAX_MATRIX_ENTRIES
 from oamrf_core.options import option
-from oamrf_core.priors.tree import NO_PARENT, PARENT_OFF, PARENT_ON, SURE, Tree
+from oamrf_core.priors.tree import NO_PARENT, PARENT_OFF, PARENT_ON, Tree
 from oamrf_core.sensing.operators import Matrix
 from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Solver, iteration_limit, tolerance
 from oamrf_core.solvers.pursuit import Fit, least_squares
 from oamrf_core.solvers.system import System
+from oamrf_core.solvers.variational import MAX_LOG_ODDS
 from oamrf_core.transforms.wavelets import WAVELETS
 
 _VAGUE = 1e-6  # the shape and rate of the Gamma priors
@@ -214,8 +215,8 @@ def _beta_priors(tree: Tree) -> tuple[Array, Array]:
 
 
 def _scaling_on(odds: Array) -> Array:
-    odds = odds.clip(-SURE, SURE)
-    odds[0] = SURE
+    odds = odds.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
+    odds[0] = MAX_LOG_ODDS
     return odds
 
 
@@ -244,12 +245,12 @@ def _sweep(
         precision = precisions[level] + tau * energies[i]
         mean = tau * (overlap + energies[i] * x[i]) / precision
         ratio = (np.log(precisions[level] / precision) + precision * mean * mean) / 2
-        evidence[i] = min(max(ratio, -SURE), SURE)
+        evidence[i] = min(max(ratio, -MAX_LOG_ODDS), MAX_LOG_ODDS)
         if parents[i] < 0:
             prior = odds[level, NO_PARENT]
         else:
             prior = on[parents[i]] * odds[level, PARENT_ON] + (1 - on[parents[i]]) * odds[level, PARENT_OFF]
-        on[i] = 1 / (1 + np.exp(-min(prior + ratio, SURE)))
+        on[i] = 1 / (1 + np.exp(-min(prior + ratio, MAX_LOG_ODDS)))
         if len(draws):
             on[i] = draws[i, 0] < on[i]
             mean += draws[i, 1] / np.sqrt(precision)

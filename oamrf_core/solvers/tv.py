@@ -36,7 +36,7 @@ class TotalVariation(Penalised):
     title = "Total variation"
     summary = "Least squares with a penalty on the image's gradient: flat areas and sharp edges."
     transforms = (*BASES, "patches")
-    auto_transforms = ("identity",)
+    pixels_only = True
     map_info = {
         "support": MapInfo("Edges", "Where the image changes by over 2% from one pixel to the next.", "probability"),
         "gradient": MapInfo("Gradient", "The size of the image's gradient, which is what is penalised.", "positive"),
@@ -53,9 +53,6 @@ class TotalVariation(Penalised):
 
     def pixels(self, system: System, state: PenalisedState) -> Array:
         return state.x
-
-    def chosen_transform(self, system: System, state: PenalisedState) -> str:
-        return "identity"
 
     def internals(self, system: System, state: PenalisedState) -> Internals:
         gradient = _gradient_sizes(state.x.reshape(system.shape)).ravel()
