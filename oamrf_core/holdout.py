@@ -33,8 +33,8 @@ _PROBES = 8
 _COARSE = 6.0  # times the median response to smooth images
 
 _GOOD_ERROR = 0.7
-_GUESSING_ERROR = 0.9
-_NO_DETAIL = 0.97
+_GUESSING_ERROR = 0.95
+_NO_DETAIL = 0.9
 _SURE_SCORE = 3.0  # standard deviations of a rank correlation that is due to chance
 
 
@@ -53,7 +53,7 @@ class Verdict(StrEnum):
 
 _ADVICE = {
     Verdict.AGREE: "A and y belong together: the image predicts measurements that it was not fitted to.",
-    Verdict.BRIGHTNESS_ONLY: "The image predicts the held-out measurements no better than a flat grey one does. "
+    Verdict.BRIGHTNESS_ONLY: "The image predicts the held-out measurements little better than a flat grey one does. "
     "Check the shape and the pixel order; otherwise the scene is plain, or needs more measurements.",
     Verdict.MISMATCH: "A and y do not seem to belong together: the image predicts the held-out measurements no better "
     "than a guess. Check that these are the patterns shown, in the order shown. Far too few measurements, or heavy "
@@ -222,4 +222,4 @@ def _rank_correlation(first: Array, second: Array) -> float:
     # Ties are broken at random: in their stored order they would correlate.
     rng = np.random.default_rng(0)
     ranks = [np.argsort(np.lexsort((rng.random(len(values)), values))) for values in (first, second)]
-    return float(np.corrcoef(*ranks)[0, 1])
+    return float(np.corrcoef(np.array(ranks, float))[0, 1])

@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except InputError as error:
         message = str(error)
     except TyperException as error:
-        message = f"{error.format_message()} See 'oamrf --help'."
+        message = f"{error.format_message().rstrip('.')} (see --help)."
     except MemoryError:
         message = "This needs more memory than is free; use a smaller image, or matrix-free sensing."
     print(f"Error: {printable(message)}", file=sys.stderr)

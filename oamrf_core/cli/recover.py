@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from oamrf_core.cli.console import progress, say
-from oamrf_core.cli.parsing import flag, parse_image_shape, solver_options, split_flags
+from oamrf_core.cli.parsing import flag, solver_options, split_flags
 from oamrf_core.errors import InputError
+from oamrf_core.files.shapes import parse_image_shape, shape_text
 from oamrf_core.files.writing import check_output, checked_suffix, write_whole
 
 if TYPE_CHECKING:
@@ -132,7 +133,7 @@ def _load(
     try:
         return load_problem(file, sides, matrix=matrix, order=order and order.upper(), a_name=a_name, y_name=y_name)
     except Ambiguous as doubt:
-        choices = [repr(choice) if isinstance(choice, str) else f"{choice[0]}x{choice[1]}" for choice in doubt.choices]
+        choices = [repr(choice) if isinstance(choice, str) else shape_text(choice) for choice in doubt.choices]
         raise InputError(f"{doubt.cause}; give {flag(doubt.argument)} as {either(choices)}.") from None
 
 

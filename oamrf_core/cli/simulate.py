@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oamrf_core.cli.console import say
-from oamrf_core.cli.parsing import parse_shape
 from oamrf_core.errors import InputError
+from oamrf_core.files.shapes import parse_shape
 from oamrf_core.files.writing import check_output, checked_suffix
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\0"
 _CELLS_SAMPLED = 40  # of each sampled line
 
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'"})
+_ACCOUNTANTS_MINUS = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([ '{other}]\d{{3}})+([{mark}]\d*)?") for mark, other in (".,", ",.")
 }
@@ -43,7 +45,8 @@ class Dialect:
 
     def number(self, cell: str) -> float | complex | None:
         """The cell's value, or None if it is not a number."""
-        text = cell.translate(_TYPOGRAPHY).strip().lower()
+        text = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).strip().lower()
+        text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", text)
         if text in ("true", "false"):
             return float(text == "true")
         if _GROUPED[self.decimal].fullmatch(text):
@@ -87,7 +90,7 @@ def _share_of_numbers(delimiter: str, texts: list[str]) -> float:
     cells = _cells(delimiter, texts)
     digits = np.array([sum(map(str.isdigit, cell)) for cell in cells])
     good = [any(Dialect(delimiter, mark).number(cell) is not None for mark in ".,") for cell in cells]
-    return round(float(digits @ good / digits.sum()), 1) if digits.any() else float(np.mean(good or [0]))
+    return round(float(digits @ good / digits.sum()), 1) if digits.any() else float(np.mean(good or [False]))
 
 
 def _is_one_column(sample: list[Line], name: str) -> bool:

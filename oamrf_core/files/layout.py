@@ -61,14 +61,14 @@ class Layout:
 def find_layout(matrices: Sizes, measurements: Sizes, shape: tuple[int, ...] | None, patterns_last: bool) -> Layout:
     """The one likely reading of the candidates for A and for y. ``patterns_last`` settles a cube of patterns."""
     is_one_pair = len(matrices) == len(measurements) == 1
+    is_cluttered = len({*matrices, *measurements}) > 2
     layouts = [
         layout
         for a_name, a in matrices.items()
         for y_name, y in measurements.items()
-        # Among a workspace's leftovers, a vector is no matrix, and a matrix's like is not its measurements.
-        if is_one_pair or (a != y and (len(matrices) == 1 or len(_long_sides(a)) > 1))
         for layout in _layouts(a_name, a, y_name, y, patterns_last)
-        if is_one_pair or layout.count > 1 or layout.rows == 1
+        # Among a workspace's leftovers, a vector is no matrix, and a matrix's like is not its measurements.
+        if is_one_pair or (a != y and layout.pixels > 1 and (layout.count > 1 or not is_cluttered))
     ]
     if not layouts:
         raise _no_match(matrices, measurements, is_one_pair)

@@ -1,21 +1,23 @@
 """MATLAB files of every version. A struct's fields become variables called ``struct.field``."""
 
-import os
 import struct
 import warnings
-import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 import scipy.sparse
 
-from oamrf_core.files.sources import check_entries, check_unpacked, peek
+from oamrf_core.files.mat_tags import vetted
+from oamrf_core.files.sources import check_entries, check_unpacked
 
-_HEADER_BYTES = 128
-_COMPRESSED = 15
 _VERSION_4_TYPES = {base + 10 * precision + kind for base in (0, 1000) for precision in range(6) for kind in range(3)}
 _NOT_NUMBERS = (b"char", b"cell", b"string", b"function_handle")
+
+
+def is_hdf5(head: bytes) -> bool:
+    """Whether these first bytes begin a file of version 7.3."""
+    return head.startswith(b"MATLAB 7.3") or head[124:128] == b"\0\2IM"
 
 
 def is_classic(head: bytes) -> bool:
@@ -27,42 +29,18 @@ def is_classic(head: bytes) -> bool:
     return any(kind in _VERSION_4_TYPES and flag in (0, 1) and 1 < size < 256 for kind, _, _, flag, size in headers)
 
 
-def read_classic(stream: IO[bytes], name: str) -> dict[str, Any]:
+def read_classic(stream: IO[bytes], name: str, max_entries: int) -> dict[str, Any]:
     """Values keep their stored types: asking SciPy for MATLAB's own would drop imaginary parts."""
     import scipy.io
 
-    if scipy.io.matlab.matfile_version(stream)[0] == 1:
-        check_unpacked(name, sum(_unpacked_sizes(stream)))
     with warnings.catch_warnings(action="ignore"):
-        for _, shape, kind in _declared(stream):
-            if kind not in ("sparse", "logical"):  # a sparse logical is listed as logical, and is small for its shape
-                check_entries(name, shape)
+        if scipy.io.matlab.matfile_version(stream)[0] == 1:
+            stream = vetted(stream, name, max_entries)
+        else:
+            for _, shape, kind in scipy.io.whosmat(stream):
+                check_entries(name, () if kind == "sparse" else shape, max_entries)
         contents = scipy.io.loadmat(stream, spmatrix=False)
     return dict(_flattened({key: value for key, value in contents.items() if not key.startswith("__")}))
-
-
-def _declared(stream: IO[bytes]) -> list[tuple[str, tuple[int, ...], str]]:
-    import scipy.io
-
-    try:
-        return scipy.io.whosmat(stream)
-    except TypeError:  # it cannot list strings, tables and other objects, which loadmat steps over
-        return []
-
-
-def _unpacked_sizes(stream: IO[bytes]) -> Iterator[int]:
-    """Each variable's bytes, from its tag. Unlike its listed shape, that counts what is inside structs and cells."""
-    tag = struct.Struct("<II" if peek(stream, _HEADER_BYTES).endswith(b"IM") else ">II")
-    position, end = _HEADER_BYTES, stream.seek(0, os.SEEK_END)
-    while position < end:
-        stream.seek(position)
-        kind, size = tag.unpack(stream.read(tag.size))
-        yield (
-            tag.unpack(zlib.decompressobj().decompress(stream.read(1024), tag.size))[1] if kind == _COMPRESSED else size
-        )
-        position += tag.size + size
-    if position > end:
-        raise EOFError
 
 
 def _flattened(contents: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -73,7 +51,7 @@ def _flattened(contents: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-def read_hdf5(stream: IO[bytes], name: str, *, reverse_axes: bool) -> dict[str, Any]:
+def read_hdf5(stream: IO[bytes], name: str, max_entries: int, *, reverse_axes: bool) -> dict[str, Any]:
     """Version 7.3, which stores the axes in reverse, or a plain HDF5 file."""
     import h5py
 
@@ -83,8 +61,8 @@ def read_hdf5(stream: IO[bytes], name: str, *, reverse_axes: bool) -> dict[str, 
         nodes = {path: node for path, node in nodes.items() if not path.startswith("#")}
         stored = {path: node for path, node in nodes.items() if isinstance(node, h5py.Dataset) and _is_numeric(node)}
         for node in stored.values():
-            check_entries(name, node.shape)
-        check_unpacked(name, sum(node.nbytes for node in stored.values()))
+            check_entries(name, node.shape, max_entries)
+        check_unpacked(name, sum(node.nbytes for node in stored.values()), max_entries)
         arrays = {path: _values(node).T if reverse_axes else _values(node) for path, node in stored.items()}
         contents = {path: arrays.get(path) for path, node in nodes.items() if isinstance(node, h5py.Dataset)}
         for path, node in nodes.items():

@@ -82,7 +82,7 @@ def _operator_arrays(A: Any) -> dict[str, Any]:
         }
     if isinstance(A, ScrambledDCT):
         return {"fast_rows": A.rows, "fast_order": A.order, "fast_signs": A.signs}
-    return {f"{kind}_rows": A.rows for kind, cls in _ROW_KINDS.items() if type(A) is cls}
+    return {f"{kind}_rows": A.rows for kind, cls in _ROW_KINDS.items() if isinstance(A, ChosenRows) and type(A) is cls}
 
 
 def check_version(file: Variables) -> None:

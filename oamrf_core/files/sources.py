@@ -16,9 +16,6 @@ from oamrf_core.limits import MAX_MATRIX_ENTRIES
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
-MAX_UNPACKED_BYTES = 8 * MAX_MATRIX_ENTRIES
-"""What the arrays of one file may come to in memory."""
-
 NPY_MAGIC = b"\x93NUMPY"
 
 
@@ -72,18 +69,19 @@ def peek(stream: IO[bytes], count: int) -> bytes:
     return head
 
 
-def check_unpacked(name: str, size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
+def check_unpacked(name: str, size: int, max_entries: int = MAX_MATRIX_ENTRIES) -> None:
+    """A file's arrays together may take the bytes of one largest matrix in double precision."""
+    if size > 8 * max_entries:
         raise InputError(
-            f"{name} unpacks to {size / 1e9:,.1f} GB, over the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB; "
+            f"{name} unpacks to {size / 1e6:,.0f} MB, over the limit of {8 * max_entries / 1e6:,g} MB; "
             "save only A and y, with the patterns as logical or uint8."
         )
 
 
-def check_entries(name: str, shape: tuple[int, ...]) -> None:
-    if math.prod(shape) > MAX_MATRIX_ENTRIES:
+def check_entries(name: str, shape: tuple[int, ...], max_entries: int = MAX_MATRIX_ENTRIES) -> None:
+    if math.prod(shape) > max_entries:
         raise InputError(
-            f"{name} holds a {dimensions(shape)} array, over the limit of {MAX_MATRIX_ENTRIES:,} entries; "
+            f"{name} holds a {dimensions(shape)} array, over the limit of {max_entries:,} entries; "
             "save a smaller or sparse matrix, or give the library a matrix-free operator."
         )
 
@@ -100,14 +98,14 @@ def npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
     return shape, dtype
 
 
-def read_npy(stream: IO[bytes], name: str) -> Array:
+def read_npy(stream: IO[bytes], name: str, max_entries: int = MAX_MATRIX_ENTRIES) -> Array:
     """The array of a .npy file, checked from its header before memory is asked for."""
     shape, dtype = npy_header(stream)
     if dtype.hasobject:
         raise InputError(f"{name} holds pickled Python objects, which are never loaded; save plain arrays instead.")
     size = math.prod(shape) * dtype.itemsize
-    check_entries(name, shape)
-    check_unpacked(name, size)
+    check_entries(name, shape, max_entries)
+    check_unpacked(name, size, max_entries)
     if stream.tell() + size > stream.seek(0, os.SEEK_END):
         raise EOFError
     stream.seek(0)

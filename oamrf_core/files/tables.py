@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import IO
 
 import numpy as np
@@ -12,25 +13,24 @@ from oamrf_core.arrays import Array
 from oamrf_core.errors import InputError
 from oamrf_core.files.cells import Dialect, Line, find_dialect
 
-MAX_TEXT_BYTES = 500_000_000
-
 _LINES_SAMPLED = 120
 _LEAST_COUNTED = 8  # fewer values than this can rise by chance
-_MISSING = re.compile(r"|-+|\?|n/?a|null|none|#.+", re.IGNORECASE)
+_FAULTY = re.compile(r"n/?a|null|none|#n/a|#.+[!?]|[-+]?\d+[.,][\d.,]*\D{0,2}\d*", re.IGNORECASE)
+_UNIT = re.compile(r"-?|[(\[].*[)\]]|[munµ]?[sVAW]|a\.?u\.?|counts")
 
 
 @dataclass(frozen=True)
 class Table:
-    """``arrays`` holds the table, and apart from it any column headed y. ``columns`` has each column by heading."""
+    """``arrays`` holds the table and any columns that could be y; ``columns`` has every column, by heading."""
 
     arrays: dict[str, Array]
     columns: dict[str, Array]
     notes: tuple[str, ...]
 
 
-def read_table(stream: IO[bytes], name: str) -> Table:
-    """Read the block of numbers, leaving out titles, comments, labels and a column that only counts or times rows."""
-    lines = _lines(stream, name)
+def read_table(stream: IO[bytes], name: str, max_bytes: int) -> Table:
+    """Read the block of numbers, leaving out titles, comments, labels and columns that only count or time rows."""
+    lines = _lines(stream, name, max_bytes)
     dialect = find_dialect(_sample(lines), name)
     lines = [(number, text) for number, text in lines if text.strip(f' \t"{dialect.delimiter}')]
     layouts = Counter(_numeric_columns(dialect, text) for _, text in _sample(lines))
@@ -39,20 +39,18 @@ def read_table(stream: IO[bytes], name: str) -> Table:
         raise InputError(f"{name} holds no table of numbers; give .npz, .npy, .mat, or numbers in CSV or text.")
 
     first, last = 0, len(lines)
-    while _is_prose(dialect, lines[first][1], columns):
+    while first < last - 1 and _is_prose(dialect, lines[first][1], columns):
         first += 1
-    while _is_prose(dialect, lines[last - 1][1], columns):
+    while first < last - 1 and _is_prose(dialect, lines[last - 1][1], columns):
         last -= 1
     values = np.array([_row(dialect, line, columns, name) for line in lines[first:last]])
-    above = [cell.strip() for cell in dialect.split(lines[first - 1][1])] if first else []
-    headings = [above[column] for column in columns] if len(above) > columns[-1] else []
-    notes = [f"The text from line {lines[last][0]} of {name} onwards was left out."] if last < len(lines) else []
-    return _table(values, headings, name, notes)
+    notes = [f"The numbers in {name} were read from line {lines[first][0]} to line {lines[last - 1][0]}."]
+    return _table(values, _headings(dialect, lines[:first], columns), name, notes if len(values) < len(lines) else [])
 
 
-def _lines(stream: IO[bytes], name: str) -> list[Line]:
-    if stream.seek(0, os.SEEK_END) > MAX_TEXT_BYTES:
-        raise InputError(f"{name} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for text; save it as .npz or .mat.")
+def _lines(stream: IO[bytes], name: str, max_bytes: int) -> list[Line]:
+    if stream.seek(0, os.SEEK_END) > max_bytes:
+        raise InputError(f"{name} is over the limit of {max_bytes / 1e6:g} MB for text; save it as .npz or .mat.")
     stream.seek(0)
     text = stream.read().decode("utf-8-sig", errors="replace")  # only headings can be outside ASCII
     if "\0" in text:
@@ -84,23 +82,32 @@ def _numeric_columns(dialect: Dialect, text: str) -> tuple[int, ...]:
 def _is_prose(dialect: Dialect, text: str, columns: tuple[int, ...]) -> bool:
     """Whether a line at the top or bottom is a title, heading or footer, as against a row with a fault in it."""
     cells = [cell.strip() for cell in dialect.split(text)]
-    found = _numeric_columns(dialect, text)
-    if set(columns) <= set(found):
+    found = [column for column in _numeric_columns(dialect, text) if column in columns]
+    if cells and cells[0].casefold() in ("total", "sum", "mean", "average"):
+        return True
+    if columns[0] in found or any(_FAULTY.fullmatch(cell) for cell in cells if dialect.number(cell) is None):
         return False
-    if found == columns[1:] and not cells[0] and [cells[index] for index in found] == list(map(str, range(len(found)))):
-        return True  # pandas numbers its columns, and leaves the corner empty
-    words = [cell for index, cell in enumerate(cells) if index not in found and not _MISSING.fullmatch(cell)]
-    return columns[0] not in found and any(not re.fullmatch(r"[-+]?\d[\d.,eE+-]*", word) for word in words)
+    numbered = [cells[column] for column in found]
+    if any(numbered == [str(start + index) for index in range(len(found))] for start in (0, 1)):
+        return True  # no numbers at all, or columns that are numbered, as pandas does it
+    return len(found) == 1 and bool(cells[0])  # a setting, such as "Gain, 20"
 
 
 def _row(dialect: Dialect, line: Line, columns: tuple[int, ...], name: str) -> Array:
     number, cells = line[0], dialect.split(line[1])
-    if len(cells) <= columns[-1] or any(dialect.number(cell) is not None for cell in cells[columns[-1] + 1 :]):
+    if len(cells) <= columns[-1]:
         raise InputError(
             f"Line {number} of {name} has {len(cells)} values where other lines have {columns[-1] + 1}; "
             "make every row the same length."
         )
-    chosen = cells if len(cells) == len(columns) else [cells[column] for column in columns]
+    chosen = cells
+    if len(cells) > len(columns):
+        chosen = [cells[column] for column in columns]
+        if stray := set(_numeric_columns(dialect, line[1])) - set(columns):
+            raise InputError(
+                f"Line {number} of {name} has a number in column {min(stray) + 1}, where other lines have none; "
+                "fill that column with numbers, or remove it."
+            )
     row = dialect.plain_numbers(chosen)
     if row is None:
         row = np.array([np.nan if (value := dialect.number(cell)) is None else value for cell in chosen])
@@ -113,23 +120,47 @@ def _row(dialect: Dialect, line: Line, columns: tuple[int, ...], name: str) -> A
     return row
 
 
+def _headings(dialect: Dialect, above: list[Line], columns: tuple[int, ...]) -> list[str]:
+    """The columns' names, from the last line above the numbers that has some and is not a row of units."""
+    rows = [[cell.strip() for cell in dialect.split(text)] for _, text in above[-2:]]
+    names = [[row[column] for column in columns] for row in rows if len(row) > columns[-1]]
+    if len(names) == 2 and all(_UNIT.fullmatch(cell) for cell in names[1]):
+        names.pop()
+    return names[-1] if names else []
+
+
 def _table(values: Array, headings: list[str], name: str, notes: list[str]) -> Table:
     columns = {heading: column for heading, column in zip(headings, values.T, strict=False) if heading}
-    if not headings and len(values) > 1 and _only_counts(values.T):
+    if not headings and _counters(values.T)[0]:
         values = values[1:]
         notes.append(f"The first row of {name} only counts or times the columns, and was left out.")
-    is_index = bool(headings) and not headings[0] and np.array_equal(values[:, 0], np.arange(len(values)))
-    if values.shape[1] > 1 and headings[:1] != ["y"] and (is_index or _only_counts(values)):
-        values, headings = values[:, 1:], headings[1:]
-        notes.append(f"The first column of {name} only counts or times the rows, and was left out.")
+    counters = _counters(values) & [heading != "y" for heading in headings or [""]]
+    if len(headings) > 1 and not headings[0] and np.array_equal(values[:, 0], np.arange(len(values))):
+        counters[0] = True
+    if counters.any() and not counters.all():
+        which = ", ".join(
+            repr(headings[i]) if headings and headings[i] else str(i + 1) for i in np.flatnonzero(counters)
+        )
+        notes.append(f"Columns that only count or time the rows of {name} were left out: {which}.")
+        values, headings = values[:, ~counters], list(compress(headings, ~counters))
+
     arrays = {"table": values}
     if headings.count("y") == 1:
         rest = np.delete(values, headings.index("y"), axis=1)
         arrays = {"y": columns["y"]} | ({"table": rest} if rest.size else {})
+    elif len({re.sub(r"\d", "", heading) for heading in headings}) > 1:
+        # Columns such as "signal" and "reference" are rivals for y; "frame 1" and "frame 2" belong together.
+        arrays = {heading: columns[heading] for heading in headings if heading} | arrays
     return Table(arrays, columns, tuple(notes))
 
 
-def _only_counts(values: Array) -> bool:
-    """Whether the first column rises all the way, as no measurements do, while some other does not."""
-    rising = (np.diff(values.real, axis=0) > 0).all(axis=0)
-    return len(values) >= _LEAST_COUNTED and bool(rising[0]) and not rising.all()
+def _counters(values: Array) -> Array:
+    """The columns that rise all the way, as no measurements do, if some other does not.
+
+    Only the first is suspected in a wide table, where one of many could rise by chance.
+    """
+    rising = np.asarray((np.diff(values.real, axis=0) > 0).all(axis=0))
+    if len(values) < _LEAST_COUNTED or rising.all():
+        return np.zeros_like(rising)
+    rising[1:] &= len(values) > 2 * len(rising)
+    return rising

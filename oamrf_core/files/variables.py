@@ -22,7 +22,7 @@ from oamrf_core.files.sources import (
     source_name,
 )
 from oamrf_core.files.tables import read_table
-from oamrf_core.limits import MAX_PIXELS
+from oamrf_core.limits import MAX_MATRIX_ENTRIES, MAX_PIXELS
 
 DATA_TYPES = ("npz", "npy", "mat", "h5", "hdf5", "csv", "tsv", "txt", "dat")
 
@@ -51,24 +51,24 @@ class Variables:
     notes: tuple[str, ...] = ()
 
 
-def read_variables(source: Source) -> Variables:
-    """Read a .npz, .npy, .mat, HDF5 or text file. Nothing is unpickled."""
+def read_variables(source: Source, max_entries: int = MAX_MATRIX_ENTRIES) -> Variables:
+    """Read a .npz, .npy, .mat, HDF5 or text file. Nothing is unpickled, and ``max_entries`` is checked first."""
     name = source_name(source)
     with opened(source) as stream:
         head = peek(stream, 128)
         if head.startswith(NPY_MAGIC):
-            return _sorted_out(name, {"array": read_npy(stream, name)})
+            return _sorted_out(name, {"array": read_npy(stream, name, max_entries)})
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            return _sorted_out(name, _read_npz(stream, name))
+            return _sorted_out(name, _read_npz(stream, name, max_entries))
         if head.startswith(b"\x89HDF"):
-            return _sorted_out(name, matlab.read_hdf5(stream, name, reverse_axes=False))
-        if head.startswith(b"MATLAB 7.3"):
-            return _sorted_out(name, matlab.read_hdf5(stream, name, reverse_axes=True), from_matlab=True)
+            return _sorted_out(name, matlab.read_hdf5(stream, name, max_entries, reverse_axes=False))
+        if matlab.is_hdf5(head):
+            return _sorted_out(name, matlab.read_hdf5(stream, name, max_entries, reverse_axes=True), from_matlab=True)
         if matlab.is_classic(head):
-            return _sorted_out(name, matlab.read_classic(stream, name), from_matlab=True)
+            return _sorted_out(name, matlab.read_classic(stream, name, max_entries), from_matlab=True)
         if head.startswith(b"# Created by Octave"):
             raise InputError(f"{name} is in Octave's text format; save it again with save('-v7', ...).")
-        table = read_table(stream, name)
+        table = read_table(stream, name, max_bytes=max_entries)
     return Variables(name, table.arrays, columns=table.columns, notes=table.notes)
 
 
@@ -92,7 +92,7 @@ def _checked_sparse(matrix: Any, name: str) -> Any:
     return scipy.sparse.csr_array(matrix)
 
 
-def _read_npz(stream: IO[bytes], name: str) -> dict[str, Any]:
+def _read_npz(stream: IO[bytes], name: str, max_entries: int) -> dict[str, Any]:
     with zipfile.ZipFile(stream) as archive:
         members = {member[:-4]: member for member in archive.namelist() if member.endswith(".npy")}
         if not members:
@@ -104,8 +104,8 @@ def _read_npz(stream: IO[bytes], name: str) -> dict[str, Any]:
             if not dtype.hasobject:
                 plain.append(key)
                 size += math.prod(shape) * dtype.itemsize
-                check_entries(name, shape)
-                check_unpacked(name, size)
+                check_entries(name, shape, max_entries)
+                check_unpacked(name, size, max_entries)
         contents: dict[str, Any] = dict.fromkeys(members)
         for key in plain:
             with archive.open(members[key]) as part:

@@ -1,0 +1,96 @@
+"""The Your data page: a visitor's own A and y, recovered in the viewer and checked without a true image."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from oamrf_core.errors import InputError
+from oamrf_core.files.layout import Ambiguous
+from oamrf_core.ui.sources import Source
+from oamrf_core.ui.viewer import show_viewer
+from oamrf_core.ui.widgets import plain
+from oamrf_core.ui.your_data_bench import EXAMPLE_NAME, Bench, Study, example_file
+from oamrf_core.ui.your_data_controls import ask, file_control, method_controls, reading_controls
+from oamrf_core.ui.your_data_findings import follow, show_downloads, show_orders, show_ranking, show_verdict
+
+_WELCOME = """
+Bring the patterns **A** and the readings **y** from your own bench, and watch the image come back. With no true image
+to compare against, some readings are held back and predicted from the rest, which shows whether A and y belong
+together, and which method suits them.
+"""
+_ACCEPTED = """
+| | May be |
+|---|---|
+| Files | MATLAB .mat (any version), NumPy .npz or .npy, HDF5, CSV or text |
+| A | a matrix either way round, dense or sparse, or a stack of patterns; 0/1, 0/255, ±1, real or complex |
+| y | a row or a column in any units, many frames, or a row for each block of a block camera |
+| Names | A and y, or any others: they are then found by their shapes |
+"""
+
+
+def your_data_page() -> None:
+    bench: Bench = st.session_state.setdefault("data.bench", Bench())
+    # Messages go into one container that is always there: an element that appears above the viewer would remount it.
+    messages = st.container(gap="xsmall")
+    for fault in bench.faults.values():
+        messages.error(plain(fault), icon=":material/error:")
+    if "y" not in bench.files:
+        _welcome(bench)
+        return
+
+    with st.sidebar:
+        file_control(bench, "y")
+        file_control(bench, "A")
+        reading_controls(bench)
+    try:
+        _recover(bench, bench.study(), messages)
+    except Ambiguous as doubt:
+        with messages:
+            ask(bench, doubt)
+    except InputError as error:
+        messages.error(plain(str(error)), icon=":material/error:")
+
+
+def _welcome(bench: Bench) -> None:
+    with st.container(width=860):
+        st.header("Recover your own measurements", anchor=False)
+        st.markdown(_WELCOME)
+        for column, role in zip(st.columns(2), "yA", strict=True):
+            with column:
+                file_control(bench, role)
+        with st.container(horizontal=True):
+            st.button("Try an example", on_click=bench.take_example, type="primary", icon=":material/play_arrow:")
+            st.download_button(
+                f"Download {EXAMPLE_NAME}", example_file, EXAMPLE_NAME, on_click="ignore", icon=":material/download:"
+            )
+        st.markdown(_ACCEPTED)
+        st.caption(
+            "The example is a simulated single-pixel camera. "
+            "Files go only to the computer that runs this app, and no other visitor can see them."
+        )
+
+
+def _recover(bench: Bench, study: Study, messages: DeltaGenerator) -> None:
+    source = Source.measured(study.problem)
+    with st.sidebar:
+        method_controls(bench, source)
+    verdict = messages.empty()
+    show = show_viewer(source, bench.methods, key="data", notify=True)
+    checks, sketches = study.checks(bench.methods), study.sketches()
+
+    reading, ranking, saving = st.columns(3, border=True)
+    reading.markdown("**How the file was read**")
+    orders = reading.empty()
+    reading.markdown("\n".join(f"- {plain(note)}" for note in study.problem.notes))
+    ranking.markdown("**Methods, by held-out error**")
+    table = ranking.empty()
+    ranking.caption("Each predicts the same held-out measurements. Lower is better; a few percent is within chance.")
+    with saving:
+        st.markdown("**Save the image**")
+        show_downloads(show.result(0), study.file.name)
+
+    def draw() -> None:
+        show_verdict(verdict, checks)
+        show_ranking(table, checks)
+        show_orders(orders, sketches, study.order)
+
+    follow([*checks.values(), sketches], draw, st.empty())
