@@ -1,0 +1,68 @@
+// A panel: its title, its canvases and its caption.
+import { FONT } from "./colours.js";
+import { el, iconButton, setAttribute, setText } from "./dom.js";
+
+// A canvas that follows its size on the page, at the screen's own resolution.
+export class Surface {
+  width = 0;
+  height = 0;
+
+  constructor(viewer, attributes) {
+    this.canvas = el("canvas", attributes);
+    new ResizeObserver(([{ contentRect }]) => {
+      [this.width, this.height] = [contentRect.width, contentRect.height];
+      viewer.redraw();
+    }).observe(this.canvas);
+  }
+
+  get visible() {
+    return this.width > 0 && this.height > 0;
+  }
+
+  // Paints only if one of the inputs, or the size, has changed since last time.
+  paint(inputs, painter) {
+    const all = [this.width, this.height, devicePixelRatio, ...inputs];
+    if (!this.visible || sameItems(all, this.painted)) return;
+    this.painted = all;
+    const [width, height] = [this.width, this.height].map((side) => Math.round(side * devicePixelRatio));
+    if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
+    const context = this.canvas.getContext("2d");
+    context.reset();
+    context.scale(width / this.width, height / this.height);
+    painter(context, this.width, this.height);
+  }
+}
+
+export const sameItems = (some, others) => some.length === others?.length && some.every((v, k) => v === others[k]);
+
+export function write(context, text, x, y, colour, { size = 11, align = "left", weight = 400, width } = {}) {
+  Object.assign(context, { font: `${weight} ${size}px ${FONT}`, fillStyle: colour, textAlign: align });
+  context.textBaseline = "middle";
+  context.fillText(text, x, y, width);
+}
+
+// Subclasses give `draw(view)` and, to be saved as a picture, `print(context, width, height, view)`.
+export class Card {
+  constructor(viewer, id, kind) {
+    Object.assign(this, { viewer, id });
+    this.title = el("h3");
+    this.badge = el("span", { class: "badge" });
+    this.caption = el("p", { class: "caption" });
+    this.enlarge = iconButton("enlarge", "Enlarge", () => {
+      this.enlarge.setAttribute("aria-pressed", this.node.classList.toggle("large"));
+    });
+    const save = iconButton("save", "Save as PNG", () => viewer.savePanels([this], id));
+    this.tools = el("span", { class: "tools" }, this.enlarge, save);
+    this.header = el("header", {}, this.title, this.badge);
+    this.stage = el("div", { class: "stage" });
+    this.node = el("section", { class: `card ${kind}`, "data-panel": id }, this.header, this.stage, this.caption, this.tools);
+  }
+
+  label({ title, badge = "", caption = "", hint = "" }) {
+    setText(this.title, title);
+    setText(this.badge, badge);
+    setText(this.caption, caption);
+    setAttribute(this.title, "title", hint ? `${title}: ${hint}` : title);
+    setAttribute(this.caption, "title", caption);
+  }
+}

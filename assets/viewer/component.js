@@ -1,0 +1,83 @@
+// The viewer as a Streamlit component. Streamlit calls this on mounting, and again whenever the data changes.
+import { Stream } from "./stream.js";
+import { Viewer } from "./viewer.js";
+
+const OLD_RUN_STAYS_MS = 600; // a quick successor then replaces it with no blank in between
+const LOOK_AROUND_MS = 300;
+
+const hosts = new Map(); // by key, so that a remount keeps the frames, the zoom and the place
+
+class Host {
+  viewer = new Viewer();
+  stream = null;
+
+  update({ data, setStateValue }) {
+    this.onEnded = data.notify ? () => setStateValue("ended", data.url) : null;
+    this.viewer.panels = data.panels;
+    if (data.byPhase !== this.byPhase) this.viewer.timeline.byPhase = this.byPhase = data.byPhase;
+    if (data.url !== this.stream?.url) {
+      this.stream?.stop();
+      const stream = (this.stream = new Stream(data.url, () => this.#hear(stream)));
+      this.viewer.node.classList.add("outdated");
+      this.viewer.node.dataset.done = false;
+      this.impatient = false;
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => ((this.impatient = true), this.#hear(stream)), OLD_RUN_STAYS_MS);
+    }
+    this.stream.pull();
+    this.viewer.redraw();
+  }
+
+  mount(parent) {
+    if (this.viewer.node.parentNode === parent && this.detach) return;
+    this.unmount();
+    const release = this.viewer.attach(parent);
+    this.#lookAround();
+    const looking = setInterval(() => this.#lookAround(), LOOK_AROUND_MS);
+    this.detach = () => (release(), clearInterval(looking));
+  }
+
+  unmount() {
+    this.detach?.();
+    this.detach = null;
+    this.stream?.stop();
+  }
+
+  #hear(stream) {
+    const { recording } = stream;
+    if (stream !== this.stream || !recording.heading) return;
+    if (recording === this.viewer.recording) {
+      this.viewer.refresh();
+    } else if (this.impatient || recording.tracks[0].frames.length || recording.tracks[0].done) {
+      this.viewer.node.classList.remove("outdated");
+      this.viewer.open(recording, stream);
+    }
+    if (recording.done && this.announced !== stream) {
+      this.announced = stream;
+      this.onEnded?.();
+    }
+  }
+
+  // Streamlit tells a component neither of a change of theme nor how much of the window is left for it.
+  #lookAround() {
+    const { node } = this.viewer;
+    const background = getComputedStyle(node).getPropertyValue("--st-background-color").trim();
+    this.viewer.setTheme(parseInt(background.slice(3, 5), 16) < 128);
+    if (this.viewer.projecting) return;
+    const scrolled = node.getRootNode().host?.closest("[data-testid=stMain]")?.scrollTop ?? 0;
+    const above = Math.round(node.getBoundingClientRect().top + scrolled);
+    node.style.setProperty("--above", `${above < innerHeight / 4 ? above : 60}px`);
+  }
+}
+
+export default function (component) {
+  const { key } = component.data;
+  if (!hosts.has(key)) hosts.set(key, new Host());
+  const host = hosts.get(key);
+  for (const [otherKey, other] of hosts) {
+    if (other !== host && !other.detach) hosts.delete(otherKey); // another page's frames
+  }
+  host.mount(component.parentElement);
+  host.update(component);
+  return () => host.viewer.node.parentNode === component.parentElement && host.unmount();
+}

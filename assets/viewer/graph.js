@@ -1,0 +1,106 @@
+// A solver's graph: a byte of directions for each site, or else pairs of sites, as for a tree.
+
+const LEAST_CELL_FOR_LINES = 3.5;
+const LEAST_CELL_FOR_ARROWS = 16;
+const MOST_LONG_LINKS = 260;
+
+export const isTree = (edges) => !edges.offsets.length;
+
+// The sites that this one listens to.
+export function heardBy(edges, site) {
+  if (!isTree(edges)) return edges.offsets.filter((_, bit) => (edges.stored[site] >> bit) & 1).map((o) => site + o);
+  return pairsOf(edges).heard.get(site) ?? [];
+}
+
+function pairsOf(edges) {
+  if (!edges.pairs) {
+    const [heard, listeners] = [new Map(), new Map()];
+    const add = (map, key, value) => (map.get(key) ?? map.set(key, []).get(key)).push(value);
+    for (let k = 0; k < edges.length; k += 2) {
+      add(heard, edges.stored[k], edges.stored[k + 1]);
+      add(listeners, edges.stored[k + 1], edges.stored[k]);
+    }
+    edges.pairs = { heard, listeners };
+  }
+  return edges.pairs;
+}
+
+export function edgeCount(edges) {
+  if (isTree(edges)) return edges.length / 2;
+  edges.count ??= edges.stored.reduce((sum, bits) => sum + bitCount(bits), 0);
+  return edges.count;
+}
+
+export function bitCount(bits) {
+  let count = 0;
+  for (; bits; bits &= bits - 1) count++;
+  return count;
+}
+
+export const showsLines = (window) => window.cell >= LEAST_CELL_FOR_LINES;
+
+// Once there is room, an arrow points from each listener to the site that it hears.
+export function drawGridEdges(context, window, edges, colour, sites = window.sites(edges.length)) {
+  const arrows = window.cell >= LEAST_CELL_FOR_ARROWS;
+  context.beginPath();
+  for (const site of sites) {
+    if (!edges.stored[site]) continue;
+    const [x, y] = [window.x(site), window.y(site)];
+    for (const other of heardBy(edges, site)) {
+      let [dx, dy] = [window.x(other) - x, window.y(other) - y];
+      // A chain runs off the end of one row and on at the start of the next.
+      if (Math.abs(other - site) === 1 && dy) [dx, dy] = [(other - site) * window.cell, 0];
+      const reach = arrows ? 0.8 : 1;
+      context.moveTo(x, y);
+      context.lineTo(x + reach * dx, y + reach * dy);
+      if (arrows) addArrowhead(context, x + reach * dx, y + reach * dy, Math.atan2(dy, dx), window.cell / 7);
+    }
+  }
+  strokeEdges(context, colour, Math.min(Math.max(window.cell / 22, 0.6), 1.6));
+}
+
+// A whole quadtree would be a blot, so this draws the coarsest links to active children, and one site's family.
+export function drawTreeEdges(context, window, edges, support, theme, site) {
+  const link = (from, to) => {
+    context.moveTo(window.x(from), window.y(from));
+    context.lineTo(window.x(to), window.y(to));
+  };
+  const { heard, listeners } = pairsOf(edges);
+  const parentOf = (child) => heard.get(child)?.find((other) => other < child);
+  const childrenOf = (parent) => (listeners.get(parent) ?? []).filter((other) => other > parent);
+  edges.coarseFirst ??= [...heard.keys()].sort((a, b) => distanceFromCorner(window, a) - distanceFromCorner(window, b));
+  context.beginPath();
+  let drawn = 0;
+  for (const child of edges.coarseFirst) {
+    if (parentOf(child) === undefined || !window.holds(child) || support?.at(child) <= 0.5) continue;
+    link(child, parentOf(child));
+    if (++drawn > MOST_LONG_LINKS) break;
+  }
+  context.globalAlpha = 0.5;
+  strokeEdges(context, theme.on, 0.7);
+  context.globalAlpha = 1;
+
+  context.beginPath();
+  for (let child = site; parentOf(child) !== undefined; child = parentOf(child)) link(child, parentOf(child));
+  for (const child of childrenOf(site)) {
+    link(child, site);
+    for (const grandchild of childrenOf(child)) link(grandchild, child);
+  }
+  strokeEdges(context, theme.off, 1.4);
+}
+
+function distanceFromCorner({ gridWidth }, site) {
+  return Math.max(site % gridWidth, Math.floor(site / gridWidth));
+}
+
+function addArrowhead(context, x, y, angle, size) {
+  for (const turn of [-0.45, 0.45]) {
+    context.moveTo(x, y);
+    context.lineTo(x - size * Math.cos(angle + turn), y - size * Math.sin(angle + turn));
+  }
+}
+
+function strokeEdges(context, colour, width) {
+  Object.assign(context, { strokeStyle: colour, lineWidth: width });
+  context.stroke();
+}

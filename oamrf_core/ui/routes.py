@@ -1,0 +1,137 @@
+"""The app's own HTTP routes. Frames and downloads go this way, so that neither reruns a page."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from streamlit import get_option
+
+from oamrf_core.errors import InputError
+from oamrf_core.ui import exports
+from oamrf_core.ui.packets import Packet
+from oamrf_core.ui.recording import Recording, Track
+from oamrf_core.ui.run_file import run_file_bytes
+from oamrf_core.ui.runs import STORE
+from oamrf_core.ui.script import RUN_FILE_NAME
+from oamrf_core.ui.sharing import MEGABYTE
+from oamrf_core.ui.show import SHOWS, Show, Slot
+
+_LONGEST_POLL_SECONDS = 2.0
+_FIRST_LOOK_SECONDS, _LATER_LOOK_SECONDS = 0.02, 0.1
+_PACKET_BYTES = 2 * MEGABYTE
+_LONGEST_EXPORT_WAIT_SECONDS = 30.0
+_LARGEST_STRIP = 30 * MEGABYTE
+
+# Naming an encoding keeps Streamlit from compressing frames on the thread that serves everyone.
+_HEADERS = {"Cache-Control": "no-store", "Content-Encoding": "identity", "X-Content-Type-Options": "nosniff"}
+
+_DOWNLOADS: dict[str, Callable[[Recording], bytes]] = {
+    "oamrf-results.csv": exports.results_csv,
+    "oamrf-curves.csv": exports.curves_csv,
+    "oamrf-replay.html": exports.replay_html,
+    "oamrf_run.py": lambda recording: recording.heading.script.encode(),
+    RUN_FILE_NAME: run_file_bytes,
+}
+
+
+def show_url(token: str) -> str:
+    return "/" + f"{get_option('server.baseUrlPath')}/viewer/{token}".strip("/")
+
+
+def viewer_routes() -> list[Route]:
+    base = show_url("{token}")
+    return [
+        Route(f"{base}/frames", _frames),
+        Route(f"{base}/cancel/{{index:int}}", _cancel, methods=["POST"]),
+        Route(f"{base}/animation/{{count:int}}/{{milliseconds:int}}", _animation, methods=["POST"]),
+        Route(f"{base}/files/{{name}}", _download),
+    ]
+
+
+async def _frames(request: Request) -> Response:
+    """A long poll. The query says what the browser holds of each slot that it wants, as "id.frames.state".
+
+    With no query the answer comes at once, with the heading and every method's track.
+    """
+    show, held = _show(request), dict(request.query_params)
+    slots: dict[str, Slot] = {str(index): slot for index, slot in enumerate(show.slots)}
+    packet = Packet()
+    if not held:
+        packet.add_heading(show.heading, show.truth, [*slots, *["survey"] * bool(show.survey)])
+    if show.survey and "survey" in held:
+        slots["survey"] = show.survey
+    wanted = {name: slot for name, slot in slots.items() if name in held or not held}
+
+    # Once there is something to look at, frames can wait a little and travel together.
+    has_frames = any(_count_held(held.get(name, ""), slot.track()) for name, slot in wanted.items())
+    deadline = time.monotonic() + _LONGEST_POLL_SECONDS
+    while True:
+        tracks = {name: slot.track() for name, slot in wanted.items()}
+        news = {name: track for name, track in tracks.items() if held.get(name) != _progress(track)}
+        if news or time.monotonic() > deadline:
+            break
+        await asyncio.sleep(_LATER_LOOK_SECONDS if has_frames else _FIRST_LOOK_SECONDS)
+    for name, track in news.items():
+        packet.add_track(name, track, _count_held(held.get(name, ""), track), _PACKET_BYTES)
+    STORE.trim()
+    return Response(bytes(packet), headers=_HEADERS, media_type="application/octet-stream")
+
+
+async def _cancel(request: Request) -> Response:
+    index = request.path_params["index"]
+    for slot in _show(request).slots[index : index + 1]:
+        slot.cancel()
+    return Response(status_code=204)
+
+
+async def _animation(request: Request) -> Response:
+    _show(request)
+    strip = bytearray()
+    async for chunk in request.stream():
+        strip += chunk
+        if len(strip) > _LARGEST_STRIP:
+            raise HTTPException(413, "The animation is too large; export fewer panels.")
+    count, milliseconds = request.path_params["count"], request.path_params["milliseconds"]
+    try:
+        content = await run_in_threadpool(exports.animation_gif, bytes(strip), count, milliseconds)
+    except InputError as error:
+        raise HTTPException(400, str(error)) from None
+    return Response(content, headers=_HEADERS, media_type="image/gif")
+
+
+async def _download(request: Request) -> Response:
+    """The runs as they stand. Only those that the store has dropped are computed again, and waited for."""
+    show, name = _show(request), request.path_params["name"]
+    if name not in _DOWNLOADS:
+        raise HTTPException(404)
+    absent = [slot for slot in show.slots if slot.is_absent]
+    if show.survey and name.endswith((".html", ".npz")):
+        absent.append(show.survey)
+    deadline = time.monotonic() + _LONGEST_EXPORT_WAIT_SECONDS
+    while not all([slot.track().done for slot in absent]) and time.monotonic() < deadline:  # noqa: C419
+        await asyncio.sleep(_FIRST_LOOK_SECONDS)
+    content = await run_in_threadpool(_DOWNLOADS[name], exports.settled(show.recording()))
+    headers = _HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type="application/octet-stream")
+
+
+def _show(request: Request) -> Show:
+    show = SHOWS.get(request.path_params["token"])
+    if show is None:
+        raise HTTPException(404, "This view has been replaced, or its page was closed; reload the page.")
+    return show
+
+
+def _progress(track: Track) -> str:
+    return f"{track.id}.{len(track.frames)}.{'done' if track.done else track.state}"
+
+
+def _count_held(progress: str, track: Track) -> int:
+    run, _, rest = progress.partition(".")
+    count = rest.partition(".")[0]
+    return min(int(count), len(track.frames)) if run == track.id and count.isdecimal() and len(count) < 9 else 0

@@ -1,0 +1,102 @@
+"""Everything that a visitor has chosen on Live and Compare, and the nearest set-up that can run."""
+
+from dataclasses import dataclass, replace
+
+from oamrf_core.errors import InputError
+from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.gallery import gallery
+from oamrf_core.solvers.registry import DEFAULT_SOLVER, solver_class
+from oamrf_core.ui.sources import Picture, Source
+
+SMALLEST_SIZE, LARGEST_SIZE = 4, 256
+MOST_METHODS = 8
+
+_MATRIX_FREE_SENSING = "fast"
+
+# Size, sensing and transform for each kind of image.
+_SUITED = {
+    "digits": (28, "bernoulli", "identity"),
+    "faces": (32, "bernoulli", "dct"),
+    "pictures": (32, "bernoulli", "db2"),
+    "photos": (128, _MATRIX_FREE_SENSING, "auto"),
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Live steps ``method`` beside ``baselines``; Compare runs ``rivals``. Both measure ``scene``."""
+
+    scene: Scene = Scene("digit-3", 28)
+    method: Method = Method("oamrf", "identity")
+    baselines: tuple[str, ...] = (DEFAULT_SOLVER, "bernoulli", "omp", "tv")
+    rivals: tuple[Method, ...] = (Method("oamrf"), Method(DEFAULT_SOLVER), Method("lasso"), Method("tv"))
+
+    def with_image(self, key: str) -> "Setup":
+        """Another gallery image. One of another kind brings the size, sensing and transform that suit it."""
+        old, new = gallery().get(self.scene.image), gallery()[key]
+        if old and old.collection == new.collection:
+            return replace(self, scene=replace(self.scene, image=key))
+        return self.suited_to(key, new.collection)
+
+    def suited_to(self, image: str, collection: str) -> "Setup":
+        size, sensing, transform = _SUITED[collection]
+        chosen = self.scene.acquisition.sensing
+        if any(chosen == usual for _, usual, _ in _SUITED.values()):
+            chosen = sensing
+        scene = replace(self.with_sensing(chosen).scene, image=image, size=size)
+        if transform not in solver_class(self.method.solver).transforms:
+            transform = "auto"
+        return replace(self, scene=scene, method=replace(self.method, transform=transform))
+
+    def with_sensing(self, sensing: str) -> "Setup":
+        how = self.scene.acquisition
+        return replace(
+            self, scene=replace(self.scene, acquisition=replace(how, sensing=sensing, rate=min(how.rate, 1.0)))
+        )
+
+
+def workable_source(setup: Setup, picture: Picture | None) -> tuple[Source, list[str]]:
+    """The scene, with matrix-free sensing if its matrix would be too large; and a sentence on any such change."""
+    source = Source.simulated(setup.scene, picture)
+    try:
+        source.check()
+    except InputError:
+        note = (
+            f"{setup.scene.acquisition.sensing} patterns would fill too large a matrix at this size, "
+            f"so {_MATRIX_FREE_SENSING} sensing is used instead."
+        )
+        return Source.simulated(setup.with_sensing(_MATRIX_FREE_SENSING).scene, picture), [note]
+    return source, []
+
+
+def workable_method(method: Method, source: Source) -> tuple[Method, list[str]]:
+    """``method``, or else it with another transform, or else the default solver; and a sentence on any change."""
+    reason = obstacle(method, source)
+    if reason is None:
+        return method, []
+    cause = reason.partition(";")[0].rstrip(".")
+    if obstacle(automatic := replace(method, transform="auto"), source) is None:
+        return automatic, [f"{cause}, so the transform is chosen automatically instead."]
+    fallback = Method(DEFAULT_SOLVER, method.transform)
+    fallback = Method(DEFAULT_SOLVER) if obstacle(fallback, source) else fallback
+    return fallback, [f"{cause}, so {solver_class(DEFAULT_SOLVER).title} is stepped instead."]
+
+
+def obstacle(method: Method, source: Source) -> str | None:
+    """Why the method cannot take this source, if it cannot."""
+    try:
+        method.check(source.grid, source.measurements)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def live_methods(stepped: Method, baselines: tuple[str, ...]) -> list[Method]:
+    """A baseline shares the stepped method's transform, unless it can choose its own or cannot take that one."""
+    methods = [stepped]
+    for name in baselines:
+        takes = solver_class(name).transforms
+        methods.append(
+            Method(name, stepped.transform if stepped.transform in takes and "auto" not in takes else "auto")
+        )
+    return list(dict.fromkeys(methods))

@@ -1,0 +1,48 @@
+"""What surrounds every page, and what the server does as it starts."""
+
+from collections.abc import AsyncIterator, Generator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+from streamlit import net_util
+from threadpoolctl import threadpool_limits
+
+from oamrf_core.solvers.registry import SOLVERS, solver_class
+from oamrf_core.ui import bundle
+from oamrf_core.ui.runs import compile_kernels
+from oamrf_core.ui.setups import Setup, live_methods
+from oamrf_core.ui.sharing import is_shared
+from oamrf_core.ui.work import QUEUE, Job
+
+_SHARING_NOTICE = (
+    "This app is shared with the local network, without a password or encryption. "
+    "Visitors cannot see one another's pictures or files."
+)
+
+
+def dress() -> None:
+    icon = str(bundle.FOLDER / "icon.svg")
+    st.set_page_config("OA-MRF Lab", icon, "wide", initial_sidebar_state=300)
+    st.logo(str(bundle.FOLDER / "logo.svg"), icon_image=icon, size="large")
+    st.html(f"<style>{bundle.css('shell.css')}</style>")
+    if is_shared():
+        st.container(key="sharing").caption(f":material/lan: {_SHARING_NOTICE}")
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    # Streamlit has no setting for this: when shared, or asked by a foreign page, it would query an outside service.
+    net_util.get_external_ip = lambda: None
+    # The queue's workers already fill the cores.
+    with threadpool_limits(1):
+        QUEUE.submit(Job(_warm_up(), lag=10, patience=600))
+        yield
+
+
+def _warm_up() -> Generator[None, None, None]:
+    """Load the solvers and compile the first page's, while the browser is still opening."""
+    for name in SOLVERS:
+        solver_class(name)
+    for method in [*live_methods(Setup.method, Setup.baselines), *Setup.rivals]:
+        compile_kernels(method)
+        yield

@@ -1,0 +1,86 @@
+"""Widgets that more than one page uses."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from oamrf_core.options import Option, Value, options_of
+from oamrf_core.solvers.registry import solver_class
+
+Options = tuple[tuple[str, Value], ...]
+
+_SMALLEST_DECADE = -8
+
+
+def plain(text: str) -> str:
+    """``text`` escaped, so that Markdown shows it as it is."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+    # Streamlit makes links and emoji after it has undone the escapes; a word joiner keeps those patterns apart.
+    return re.sub(r"(\\[:@]|www)(?=\S)", "\\1\u2060", escaped, flags=re.IGNORECASE)
+
+
+def solver_title(name: str) -> str:
+    return solver_class(name).title
+
+
+def bound(
+    widget: Callable[..., Any], label: str, key: str, value: Any, change: Callable[[Any], None], **how: Any
+) -> None:
+    """Draw a widget that shows ``value``, and calls ``change`` with a new one before the page is drawn again."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: change(st.session_state[key]), **how)
+
+
+def including(rungs: Iterable[float], *values: float) -> list[float]:
+    """The stops of a slider, with room for values that came from a link."""
+    return sorted({*rungs, *values})
+
+
+def option_widgets(
+    solver: str, key: str, chosen: Options | None = None, change: Callable[[Options], None] | None = None
+) -> Options:
+    """A widget for each of a solver's options. Returns those that differ from their defaults.
+
+    A caller that keeps the options itself passes them as ``chosen``, and hears of new ones through ``change``.
+    """
+    declared = options_of(solver_class(solver))
+    memory = f"{key}.{solver}.options"
+    options: Options = st.session_state.get(memory, ()) if chosen is None else chosen
+
+    def set_option(name: str, value: Value) -> None:
+        values = dict(options) | {name: declared[name].checked(name, value)}
+        changed = tuple(sorted((k, v) for k, v in values.items() if v != declared[k].default))
+        st.session_state[memory] = changed
+        if change:
+            change(changed)
+
+    for name, option in declared.items():
+        value = dict(options).get(name, option.default)
+        widget, how = _control(option, value)
+        label, hint = plain(name), plain(option.help)
+        bound(widget, label, f"{key}.{solver}.{name}", value, partial(set_option, name), help=hint, **how)
+    return options
+
+
+def _control(option: Option, value: Any) -> tuple[Callable[..., Any], dict[str, Any]]:
+    if isinstance(option.default, bool):
+        return st.toggle, {}
+    if isinstance(option.default, str):
+        return st.selectbox, {"options": option.choices}
+    kind = type(option.default)
+    low, high = (kind(end) if math.isfinite(end) else None for end in (option.low, option.high))
+    if option.log and low is not None and high is not None:
+        decades = range(_SMALLEST_DECADE, math.ceil(math.log10(high)) + 1)
+        rungs = (float(f"{digit}e{decade}") for decade in decades for digit in (1, 2, 3, 5))
+        stops = [kind(rung) for rung in rungs if low <= rung <= high and kind(rung) == rung]
+        return st.select_slider, {"options": including(stops, low, high, option.default, value), "format_func": _short}
+    return st.number_input, {"min_value": low, "max_value": high} | ({"format": "%g"} if kind is float else {})
+
+
+def _short(value: float) -> str:
+    return f"{value:.12g}"

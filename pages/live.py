@@ -1,0 +1,3 @@
+from oamrf_core.ui.live import live_page
+
+live_page()
