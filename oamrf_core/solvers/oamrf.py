@@ -16,13 +16,13 @@ _SCALES = Phase(
     "Scales",
     "m = τ C⁻¹ S Aᵀy,   C = diag(α) + τ ⟨S AᵀA S⟩",
     "With the support held still, find the value that each coefficient would take if it were on.",
-    ("scales", "image"),
+    ("scales",),
 )
 _SUPPORT = Phase(
     "Support",
     "sᵢ = σ( uᵢ + 2wᵢUᵢ + τ (mᵢ aᵢᵀrᵢ − qᵢ‖aᵢ‖²/2) )",
     "Site by site, add the unary, pairwise and data terms, and turn the sum into a probability.",
-    ("support", "data", "unary_used", "pairwise_used"),
+    ("support", "image", "data", "unary_used", "pairwise_used"),
 )
 _UNARY = Phase(
     "Unary",
