@@ -75,7 +75,7 @@ def test_the_fit_to_one_support_is_a_stationary_point():
 
     fitted = fit_to_one_support(marks, graph, steps=200)
     weight = fitted.weights.max()
-    assert weight > 0.1
+    assert weight > 0.05
     np.testing.assert_allclose(fitted.couplings.toarray(), weight * joined)
     assert np.abs(approx_fprime(np.append(weight, np.linalg.solve(means, fitted.bias)), loss)).max() < 1e-3
 

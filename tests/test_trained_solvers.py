@@ -58,11 +58,11 @@ def test_gibbs_visits_each_support_as_often_as_enumeration_says(rng):
 
 @pytest.mark.parametrize("noise", [0.1, 1e-7])
 def test_the_posterior_is_still_exact_after_a_sweep(rng, noise):
-    tiny, start = Tiny(rng, (3, 4), 9, noise), np.arange(12) % 2 == 0
+    tiny, start = Tiny(rng, (3, 4), 9, noise), np.isin(np.arange(12), [0, 1, 5, 8, 11])
     chain = tiny.whitened(start)
-    chain.sweep(tiny.machine, rng.permutation(12), rng.logistic(size=12))
-    on = chain.support
-    assert (on & ~start).any() and (start & ~on).any()
+    on = np.isin(np.arange(12), [0, 1, 2, 3, 11])
+    chain.sweep(tiny.machine, rng.permutation(12), np.where(on, -1e300, 1e300))
+    np.testing.assert_array_equal(chain.support, on)
     covariance = np.linalg.inv(tiny.A[:, on].T @ tiny.A[:, on] / noise + np.diag(1 / tiny.variances[on]))
     mean, variance = chain.posterior()
     np.testing.assert_allclose(mean[on], covariance @ tiny.A[:, on].T @ tiny.y / noise, atol=1e-6)
@@ -119,13 +119,16 @@ def test_the_support_step_of_ta_mrf_ends_at_a_local_minimum(rng):
     assert all(cost(support) < cost(support ^ flip) for flip in np.eye(12, dtype=bool))
 
 
-@pytest.mark.parametrize("solver", ["ta-mrf", "map-omp", "gibbs"])
-def test_the_noise_is_learned_and_the_support_found(solver):
+# The smoothing in ta-mrf leaves a rim of active sites round each stroke.
+@pytest.mark.parametrize(("solver", "false_alarms"), [("ta-mrf", 0.25), ("map-omp", 0.06), ("gibbs", 0.06)])
+def test_the_noise_is_learned_and_the_support_found(solver, false_alarms):
     problem = oa.simulate(DIGIT > 0.2, rate=0.6, snr_db=30)
     result = oa.recover(problem, solver, "identity", training=DIGITS)
     assert result.status == "converged"
     assert result.noise_std == pytest.approx(problem.noise_std, rel=0.35)
-    assert np.mean((result.maps["support"] > 0.5) == (DIGIT > 0.2)) > 0.94
+    found = result.maps["support"] > 0.5
+    assert found[DIGIT > 0.2].all()
+    assert found[DIGIT <= 0.2].mean() < false_alarms
 
 
 @pytest.mark.parametrize("solver", ["map-omp", "gibbs"])

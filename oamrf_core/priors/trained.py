@@ -52,6 +52,8 @@ def _learn(images: Array, basis: Basis, largest: int) -> TrainedPrior:
     counts, energies = supports.sum(axis=0), np.einsum("ki,ki,ki->i", sizes, sizes, supports)
     # Each site gets one imagined sighting. The median sets its size, since the mean is all brightness in a picture.
     typical = np.median(energies[counts > 0] / counts[counts > 0]) if counts.any() else 1.0
+    # A few images leave most principal components at almost zero, which says little about the next image.
+    typical = max(typical, np.mean(sizes**2) / np.sqrt(len(images)))
     overall_rate = (counts.sum() + 1) / (supports.size + 2)
     return TrainedPrior(
         fit_machine(supports, basis.neighbourhood),
