@@ -52,6 +52,7 @@ def curves(
             for trace in _series(points, _text(name), names.index(name), name not in named, log_y):
                 figure.add_trace(trace, **place)
             named.add(name)
+    figure.update_layout(title_subtitle_text="Means, in bands of one standard error")
     figure.update_xaxes(title=title_of(x))
     figure.update_yaxes(type="log" if log_y else "linear")
     return figure.update_yaxes(title=title_of(y), col=1)

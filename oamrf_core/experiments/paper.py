@@ -94,7 +94,7 @@ def _noise_figures(table: pd.DataFrame) -> list[go.Figure]:
 
 def _example_figures(table: pd.DataFrame) -> list[go.Figure]:
     return [
-        _examples(rows, f"Figures 16-18. {panel}, at M/N = {rate} and 30 dB")
+        _examples(rows, f"Figures 16-18: {panel}, at M/N = {rate} and 30 dB")
         for (panel, rate), rows in table.groupby(["panel", "rate"], sort=False)
     ]
 

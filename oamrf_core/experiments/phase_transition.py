@@ -43,7 +43,7 @@ def _cases(request: Request) -> list[Case]:
             Scene(acquisition=Acquisition(rate, math.inf, "gaussian", seed), sparsity=sparsity),
             Method(solver, "identity"),
         )
-        for seed, sample in enumerate(request.samples("faces", 10 if request.full else 3, SIDE))
+        for seed, sample in enumerate(request.samples("faces", 10 if request.full else 5, SIDE))
         for rate, sparsity, solver in product(rates, sparsities, SOLVERS)
     ]
 
@@ -65,7 +65,7 @@ def _figures(table: pd.DataFrame) -> list[go.Figure]:
     success, solvers = _success(table), list(table["solver"].unique())
     figure, places = panel_grid(solvers, f"Share of runs with NMSE below {SUCCESS_DB:g} dB. Dashed: the l1 limit")
     rates, sparsities = lasso_limit()
-    shown = sparsities <= table["sparsity"].max()
+    shown = (table["sparsity"].min() <= sparsities) & (sparsities <= table["sparsity"].max())
     for solver, place in zip(solvers, places, strict=True):
         shares = success[solver].unstack()
         cells = {"x": shares.columns.tolist(), "y": shares.index.tolist(), "z": shares.to_numpy()}

@@ -84,7 +84,7 @@ def page(title: str, chosen: Experiment, table: pd.DataFrame) -> str:
     reasons = "".join(f"<li>{html.escape(line)}</li>" for line in failures(table))
     return (
         f"{_OPENING}{_STYLE}<title>{html.escape(title)}</title><h1>{html.escape(title)}</h1>\n"
-        f"<p>{len(sound):,} of {len(table):,} runs gave a result. Bands are one standard error.</p><ul>{reasons}</ul>\n"
+        f"<p>{len(sound):,} of {len(table):,} runs gave a result.</p><ul>{reasons}</ul>\n"
         f"{''.join(figures)}\n<h2>{html.escape(str(summary.columns.name or 'Summary'))}</h2>\n"
         f"{summary.rename_axis(columns=None).map(rounded).to_html(index=False, border=0)}</html>\n"
     )

@@ -29,7 +29,7 @@ METHODS = (*(Method(solver, "haar") for solver in _PUBLISHED), Method("tv"), Met
 def _cases(request: Request) -> list[Case]:
     return [
         recovery_case(sample, Scene(acquisition=Acquisition(RATE, math.inf, "gaussian", seed)), method)
-        for seed, sample in enumerate(request.samples("photos", 1000 if request.full else 1, SIDE))
+        for seed, sample in enumerate(request.samples("photos", 1000 if request.full else 3, SIDE))
         for method in METHODS
     ]
 

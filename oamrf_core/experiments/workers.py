@@ -1,5 +1,9 @@
 """Where cases run: on this machine's cores, or on a Dask cluster. Each case gets one BLAS thread wherever it runs."""
 
+import logging
+import os
+import threading
+import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor
 from itertools import islice
@@ -38,10 +42,22 @@ def run_locally(cases: Sequence[Case], jobs: int | None = None) -> Outcomes:
 
 def _in_processes(cases: dict[int, Case], processes: int) -> Generator[tuple[int, Row], None, None]:
     # Asked for one job, joblib would run it in this process, where a crash ends the sweep.
-    with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=20):
+    with parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent):
         pool = Parallel(max(processes, 2), return_as="generator_unordered", batch_size=1, max_nbytes=None)
         results = pool(delayed(_numbered)(index, case) for index, case in cases.items())
     yield from results
+
+
+def _end_with_parent() -> None:
+    """Without this, the workers of a killed sweep would hold their memory for minutes."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _alone(case: Case) -> Row:
@@ -64,13 +80,14 @@ def run_on_cluster(cases: Sequence[Case], scheduler: str) -> Outcomes:
     """As ``run_locally``, on a Dask cluster. The scheduler gives a lost worker's cases to the others."""
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError("A cluster needs Dask; install it with: pip install 'dask[distributed]'") from None
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {scheduler}; give the address that it printed.") from None
-    with client:
+    with silence_logging_cmgr(logging.CRITICAL), client:  # Dask logs tracebacks for faults that are reported below
         waiting, sent, finished = iter(cases), {}, as_completed(loop=client.loop)
 
         def send(count: int) -> None:
