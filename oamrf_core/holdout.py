@@ -56,8 +56,8 @@ _ADVICE = {
     Verdict.BRIGHTNESS_ONLY: "The image predicts the held-out measurements little better than a flat grey one does. "
     "Check the shape and the pixel order; otherwise the scene is plain, or needs more measurements.",
     Verdict.MISMATCH: "A and y do not seem to belong together: the image predicts the held-out measurements no better "
-    "than a guess. Check that these are the patterns shown, in the order shown. Far too few measurements, or heavy "
-    "noise, look the same.",
+    "than a guess. Check that these are the patterns shown, in the order shown, and check the shape and the "
+    "pixel order. Far too few measurements, or heavy noise, look the same.",
     Verdict.UNDECIDED: "The check cannot tell whether A and y belong together: too few measurements, or too little in "
     "them, could be held out.",
 }

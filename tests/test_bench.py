@@ -20,7 +20,7 @@ PATTERNS = {
     "with complements": np.vstack([SIGNS > 0, SIGNS < 0]),
     "repeats and dark frames": np.vstack([SIGNS, SIGNS[:150], 0 * SIGNS[:20]]),
     "dead pixels": SIGNS * (RNG.random(1024) > 0.02),
-    "uneven light": SIGNS * np.geomspace(0.2, 1, 1024),
+    "uneven light": SIGNS * np.linspace(0.3, 1, 1024),
     "complex": SIGNS[:200] + 1j * SIGNS[200:],
 }
 

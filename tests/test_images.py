@@ -107,6 +107,13 @@ def test_a_size_cuts_the_centre_and_colour_is_kept_only_where_there_is_some():
     assert load_image(encoded(GREY.convert("RGB"), "PNG"), colour=True).ndim == 2
 
 
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_a_large_photo_can_be_capped_and_keeps_its_proportions(format):
+    content = encoded(GREY.resize((720, 480)), format)
+    assert np.abs(read_picture(content, at_most=24).pixels - RAMP).max() < 0.02
+    assert read_picture(content, at_most=1000).pixels.shape == (480, 720)
+
+
 def test_ink_on_paper_and_flat_pictures_are_noticed():
     page = np.full((20, 20), 0.85)
     page[5:15, 9:11] = 0.1

@@ -1,5 +1,7 @@
 """The ``oamrf`` command. Its modules import NumPy and the solvers only once a command runs, so that help is instant."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -15,6 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     from oamrf_core.cli.app import app
     from oamrf_core.cli.console import printable
 
+    atexit.register(gc.freeze)  # collecting Numba's and SciPy's objects at exit is a fifth of a small recovery's time
     try:
         sys.exit(app(arguments, prog_name="oamrf", standalone_mode=False) or 0)
     except InputError as error:

@@ -138,9 +138,9 @@ def _load(
 
 
 def _describe(problem: "Problem") -> None:
-    from oamrf_core.files.sources import dimensions
+    from oamrf_core.files.problems import describe
 
-    say(f"Read {problem.y.shape[-1]:,} measurements of a {dimensions(problem.shape)} image.")
+    say(describe(problem))
     for note in problem.notes:
         say(f"  {note}")
 

@@ -68,7 +68,8 @@ def _pixels(picture: Image.Image, spare: Callable[[Shape], int]) -> Array:
         return np.asarray(picture)
     mode = "RGBA" if picture.has_transparency_data else "L" if picture.mode in ("1", "L") else "RGB"
     converted = picture if picture.mode == mode else picture.convert(mode)
-    return np.asarray(converted.reduce(spare(picture.size[::-1])))
+    factor = spare(picture.size[::-1])
+    return np.asarray(converted.reduce(factor) if factor > 1 else converted)
 
 
 def _deep_tiff(stream: IO[bytes], name: str) -> Array | None:

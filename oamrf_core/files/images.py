@@ -69,13 +69,15 @@ def read_picture(
     colour: bool = False,
     crop: Crop | None = None,
     invert: bool = False,
+    at_most: int | None = None,
 ) -> Picture:
-    """``load_image``, with notes on what was done."""
+    """``load_image``, with notes on what was done. Without a size, ``at_most`` caps the shorter side."""
     shape, shares = _checked_size(size), _checked_crop(crop)
 
     def spare(full: Shape) -> int:
-        rows, _ = _window(full, shares, shape)
-        return max(1, (rows.stop - rows.start) // (_OVERSAMPLING * shape[0])) if shape else 1
+        sides = tuple(part.stop - part.start for part in _window(full, shares, shape))
+        wanted = _OVERSAMPLING * shape[0] if shape else _within(sides, at_most)[0]
+        return max(1, sides[0] // wanted)
 
     if isinstance(source, np.ndarray):
         name, stored, is_8_bit = "The image", source, False
@@ -88,15 +90,13 @@ def read_picture(
     stored = _with_channels(stored, name)
     black, white = (0.0, 255.0) if is_8_bit else _levels(stored, name, notes)
     window = stored[_window(stored.shape[:2], shares, shape)]
-    planes = window.shape[2] - (window.shape[2] in (2, 4))
-    pixels = (window[..., :planes].astype(np.float64) - black) / (white - black)
-    if planes < window.shape[2]:
-        pixels = _flattened(pixels, window[..., planes:], notes)
-    if not np.any(pixels != pixels[..., :1]):
-        pixels = pixels[..., 0]
-    elif not colour:
-        pixels = pixels @ _LUMA
-    pixels = np.clip(_resized(pixels, shape) if shape else pixels, 0, 1)
+    pixels = _shades(window, colour)
+    pixels -= black
+    pixels /= white - black
+    if window.shape[2] in (2, 4):
+        pixels = _flattened(pixels, window[..., -1:], notes)
+    pixels = _resized(pixels[..., 0] if pixels.shape[2] == 1 else pixels, shape or _within(window.shape, at_most))
+    np.clip(pixels, 0, 1, out=pixels)
     if np.ptp(pixels) < 1e-6:
         notes.append("The picture is one flat shade, so there is no detail to recover.")
     return Picture(1 - pixels if invert else pixels, tuple(notes))
@@ -132,6 +132,20 @@ def _window(full: tuple[int, ...], crop: Crop, shape: Shape | None) -> tuple[sli
     sides = np.maximum(1, np.rint(extent)).astype(int)
     top, left = np.clip(edges.mean(axis=0) - sides / 2 + 1e-9, 0, full - sides).astype(int).tolist()
     return slice(top, top + int(sides[0])), slice(left, left + int(sides[1]))
+
+
+def _within(sides: tuple[int, ...], at_most: int | None) -> Shape:
+    scale = min(1, at_most / min(sides[:2])) if at_most else 1
+    return round(scale * sides[0]), round(scale * sides[1])
+
+
+def _shades(window: Array, colour: bool) -> Array:
+    """A new array of floats with three planes if colour is wanted and there is some, otherwise with one."""
+    if window.shape[2] < 3 or all(np.array_equal(window[..., 0], window[..., plane]) for plane in (1, 2)):
+        return window[..., :1].astype(np.float64)
+    if colour:
+        return window[..., :3].astype(np.float64)
+    return np.einsum("ijk,k", window[..., :3], _LUMA)[..., None]  # unlike @, it makes no float copy of all three
 
 
 def _with_channels(stored: Array, name: str) -> Array:

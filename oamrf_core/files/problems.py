@@ -52,6 +52,10 @@ def load_problem(
     return build_problem(read_variables(source), shape, matrix=patterns, order=order, a_name=a_name, y_name=y_name)
 
 
+def describe(problem: Problem) -> str:
+    return f"Read {problem.y.shape[-1]:,} measurements of a {dimensions(problem.shape)} image."
+
+
 def default_order(file: Variables) -> str:
     return "F" if file.from_matlab else "C"
 

@@ -5,6 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from oamrf_core.errors import InputError
 from oamrf_core.files.layout import Ambiguous
+from oamrf_core.files.problems import describe
 from oamrf_core.ui.sources import Source
 from oamrf_core.ui.viewer import show_viewer
 from oamrf_core.ui.widgets import plain
@@ -12,6 +13,7 @@ from oamrf_core.ui.your_data_bench import EXAMPLE_NAME, Bench, Study, example_fi
 from oamrf_core.ui.your_data_controls import ask, file_control, method_controls, reading_controls
 from oamrf_core.ui.your_data_findings import follow, show_downloads, show_orders, show_ranking, show_verdict
 
+_PICTURES = ("estimate", "baselines", "std")
 _WELCOME = """
 Bring the patterns **A** and the readings **y** from your own bench, and watch the image come back. With no true image
 to compare against, some readings are held back and predicted from the rest, which shows whether A and y belong
@@ -51,7 +53,7 @@ def your_data_page() -> None:
 
 
 def _welcome(bench: Bench) -> None:
-    with st.container(width=860):
+    with st.container(horizontal_alignment="center"), st.container(width=860):
         st.header("Recover your own measurements", anchor=False)
         st.markdown(_WELCOME)
         for column, role in zip(st.columns(2), "yA", strict=True):
@@ -74,19 +76,20 @@ def _recover(bench: Bench, study: Study, messages: DeltaGenerator) -> None:
     with st.sidebar:
         method_controls(bench, source)
     verdict = messages.empty()
-    show = show_viewer(source, bench.methods, key="data", notify=True)
+    pictures = _PICTURES if source.truth is None else ("truth", *_PICTURES)
+    show = show_viewer(source, bench.methods, key="data", panels=None if bench.shows_maps else pictures, notify=True)
     checks, sketches = study.checks(bench.methods), study.sketches()
 
     reading, ranking, saving = st.columns(3, border=True)
-    reading.markdown("**How the file was read**")
+    reading.markdown("**Pixel order**")
     orders = reading.empty()
-    reading.markdown("\n".join(f"- {plain(note)}" for note in study.problem.notes))
     ranking.markdown("**Methods, by held-out error**")
     table = ranking.empty()
-    ranking.caption("Each predicts the same held-out measurements. Lower is better; a few percent is within chance.")
+    ranking.caption("Each predicts the same held-out measurements. Lower is better; a gap of 10% can be chance.")
     with saving:
         st.markdown("**Save the image**")
         show_downloads(show.result(0), study.file.name)
+    st.caption(plain(" ".join([describe(study.problem), *study.problem.notes])))
 
     def draw() -> None:
         show_verdict(verdict, checks)

@@ -114,6 +114,7 @@ class Bench:
     y_name: str | None = None
     method: Method = Method()
     rivals: tuple[str, ...] = USUAL_SOLVERS
+    shows_maps: bool = False
     _study: Study | None = None
 
     @property

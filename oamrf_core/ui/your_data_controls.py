@@ -76,7 +76,7 @@ def method_controls(bench: Bench, source: Source) -> None:
     method_menus(bench.method, source, "data", _setter(bench, "method"))
     bound(
         st.multiselect,
-        "Rank it against",
+        "Methods to rank",
         "data.rivals",
         list(bench.rivals),
         lambda names: setattr(bench, "rivals", tuple(names)),
@@ -85,6 +85,7 @@ def method_controls(bench: Bench, source: Source) -> None:
         max_selections=MOST_METHODS,
         select_all=False,
     )
+    bound(st.toggle, "Show the method's maps", "data.maps", bench.shows_maps, _setter(bench, "shows_maps"))
     with st.expander("Options of the method"):
         method_options(bench.method, "data", _setter(bench, "method"))
 

@@ -83,7 +83,7 @@ def show_orders(place: DeltaGenerator, job: Job[tuple[str, Array]], chosen: str)
     with place.container():
         for column, (order, image) in zip(st.columns(2, gap="xsmall", wrap=False), sketches.items(), strict=True):
             label = ORDER_LABELS[order]
-            caption = f"**{label}**: in use" if order == chosen else label
+            caption = f"✓ {label}" if order == chosen else label
             column.image(
                 _preview(image), caption, "stretch", output_format="PNG", alt=f"The image read {label.lower()}"
             )
@@ -104,9 +104,7 @@ def show_downloads(result: Result | None, name: str) -> None:
                 disabled=result is None,
             )
     if levels:
-        st.caption(
-            f"The picture: {scaling_note(levels)} The others hold the values themselves, in the units of y and A."
-        )
+        st.caption(f"{scaling_note(levels)} That is for the picture; the other files hold the values themselves.")
     else:
         st.caption("These are ready once the method has run to its end.")
 
