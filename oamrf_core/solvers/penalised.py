@@ -12,6 +12,8 @@ from oamrf_core.sensing.operators import Operator
 from oamrf_core.solvers.base import Solver, iteration_limit, tolerance
 from oamrf_core.solvers.system import System
 
+_WARM_UP, _LAP = 15, 10  # steps before the stride is first balanced, and between balancings
+_BALANCE = 0.55
 _NUDGE = 1e-4  # small enough to act as a derivative, and large enough for single precision
 _RUNG = 2.5  # the ratio of one trial weight to the next
 _LEAST_WEIGHT = 1e-5
@@ -45,10 +47,14 @@ class Search:
 
 @dataclass(frozen=True)
 class PenalisedState:
+    """``anchor`` is the fit when the stride was last set."""
+
     fit: Iterate
     weight: float
     stride: float
     search: Search | None
+    anchor: Iterate
+    steps: int = 0
 
     @property
     def x(self) -> Array:
@@ -67,7 +73,7 @@ class Penalised(Solver[PenalisedState]):
     top_weight
         The first trial weight, in units of sqrt(N/M).
     first_stride, last_stride
-        The primal step falls from one to the other. They affect the speed alone.
+        The primal step falls from one to the other, or further. They affect the speed alone.
     """
 
     top_weight: ClassVar[float]
@@ -96,15 +102,14 @@ class Penalised(Solver[PenalisedState]):
 
         start = at_rest(system.y)
         if self.weight:
-            return PenalisedState(start, self.weight, self.first_stride, None)
+            return PenalisedState(start, self.weight, self.first_stride, None, start)
         nudge = np.random.default_rng(0).choice([-_NUDGE, _NUDGE], rows)
         search = Search(nudge, at_rest(system.y + nudge), start)
-        return PenalisedState(start, self.top_weight * (columns / rows) ** 0.5, self.first_stride, search)
+        return PenalisedState(start, self.top_weight * (columns / rows) ** 0.5, self.first_stride, search, start)
 
     def step(self, system: System, state: PenalisedState) -> PenalisedState:
         fit = self._advance(system, system.y, state.fit, state)
-        stride = max(0.8 * state.stride, self.last_stride + 0.3 * state.weight)
-        moved = PenalisedState(fit, state.weight, stride, state.search)
+        moved = self._paced(system, replace(state, fit=fit, steps=state.steps + 1))
         if state.search is None:
             return moved
         twin = self._advance(system, system.y + state.search.nudge, state.search.twin, state)
@@ -115,6 +120,18 @@ class Penalised(Solver[PenalisedState]):
         # x can stand still for many steps while the dual builds up, so the dual must have settled too.
         lag = np.linalg.norm(new.fit.residual - new.weight * new.fit.dual) / np.sqrt(len(new.x))
         return old.search is None and bool(lag <= self.tol) and super().converged(old, new)
+
+    def _paced(self, system: System, state: PenalisedState) -> PenalisedState:
+        """Shorten the stride at first, then balance it now and then: doing so in every step is unstable."""
+        usual = self.last_stride + 0.3 * state.weight
+        if state.steps <= _WARM_UP:
+            return replace(state, stride=max(0.8 * state.stride, usual), anchor=state.fit)
+        if state.steps % _LAP:
+            return state
+        primal = np.linalg.norm(state.fit.x - state.anchor.x)
+        dual = self.operator(system).norm * np.linalg.norm(state.fit.dual - state.anchor.dual)
+        balanced = np.sqrt(state.stride * _BALANCE * (primal + 1e-12) / (dual + 1e-12))
+        return replace(state, stride=float(np.clip(balanced, usual / 50, usual)), anchor=state.fit)
 
     def _advance(self, system: System, y: Array, old: Iterate, state: PenalisedState) -> Iterate:
         K = self.operator(system)
