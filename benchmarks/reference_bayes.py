@@ -27,7 +27,7 @@ def as_the_authors(name: str, saved: dict[str, Any]) -> tuple[Solver[Any], float
     """Our solver with the program's settings, and the factor by which the program divides y."""
     power = np.mean(saved["y"] ** 2)
     if name.startswith("pcsbl"):
-        settings = {"coupling": saved["beta"], "shape": saved["a"], "start_noise": saved["s2_init"] / power}
+        settings = {"coupling": saved["beta"], "gamma_shape": saved["a"], "start_noise": saved["s2_init"] / power}
         return make_solver("pc-sbl", neighbours="1-d", **settings), 1.0
     if name.startswith("rlphcs"):
         return make_solver("rlphcs", shared_noise=False, start_noise=saved["lam_init"] / power), 1.0

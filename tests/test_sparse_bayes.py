@@ -35,7 +35,7 @@ def dense_posterior(A, y, prior, noise):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("pc-sbl", {"coupling": 0, "shape": 0.5}), ("bsbl", {"block": 1, "prune": 0})]
+    ("name", "options"), [("pc-sbl", {"coupling": 0, "gamma_shape": 0.5}), ("bsbl", {"block": 1, "prune": 0})]
 )
 def test_without_structure_it_is_scikit_learns_ard(rng, name, options):
     A, y, system = measured(rng, (3, 4), 40)
@@ -49,7 +49,7 @@ def test_without_structure_it_is_scikit_learns_ard(rng, name, options):
 @pytest.mark.parametrize("neighbours", ["2-d", "1-d"])
 def test_a_step_of_pc_sbl(rng, neighbours):
     A, y, system = measured(rng, (4, 5), 12)
-    old, new = after(3, "pc-sbl", system, neighbours=neighbours, coupling=0.7, shape=0.6)
+    old, new = after(3, "pc-sbl", system, neighbours=neighbours, coupling=0.7, gamma_shape=0.6)
     mean, covariance = dense_posterior(A, y, np.diag(old.prior), old.noise)
     places = np.argwhere(np.ones((4, 5) if neighbours == "2-d" else (1, 20)))
     pool = np.eye(20) + 0.7 * (np.abs(places[:, None] - places).sum(axis=2) == 1)

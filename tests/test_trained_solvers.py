@@ -69,6 +69,13 @@ def test_the_posterior_is_still_exact_after_a_sweep(rng, noise):
     np.testing.assert_allclose(variance[on], np.diag(covariance), rtol=1e-4)
 
 
+def test_a_sweep_of_many_switches_ends_as_a_fresh_start_would(rng):
+    tiny, (start, end) = Tiny(rng, (10, 10), 30, 0.01), rng.random((2, 100)) < 0.4
+    chain = tiny.whitened(start)
+    chain.sweep(tiny.machine, rng.permutation(100), np.where(end, -1e300, 1e300))
+    np.testing.assert_allclose(chain.posterior(), tiny.whitened(end).posterior(), atol=1e-9)
+
+
 def test_gibbs_averages_to_the_exact_posterior(rng):
     tiny = Tiny(rng, (2, 3), 5, 0.3)
     solver, system = make_solver("gibbs", burn_in=0), replace(tiny.system, training=np.ones((1, 2, 3)))

@@ -19,7 +19,7 @@ def random_machine(mean_bias: float, mean_weight: float, degree: int, rng: np.ra
     """
     sites, offsets = np.arange(CHAIN_LENGTH)[:, None], np.arange(1, degree // 2 + 1)
     ahead, behind = (sites + offsets) % CHAIN_LENGTH, (sites - offsets) % CHAIN_LENGTH
-    forward = rng.normal(mean_weight, 1, ahead.shape)
+    forward = mean_weight + rng.standard_normal((CHAIN_LENGTH, len(offsets)))
     weights = np.hstack([forward, np.take_along_axis(forward, behind, axis=0)])
     bias = rng.normal(mean_bias, 1, CHAIN_LENGTH)
     graph = Neighbourhood(np.hstack([ahead, behind]).astype(np.int32))

@@ -79,7 +79,7 @@ def _summary(table: pd.DataFrame) -> pd.DataFrame:
 def _figures(table: pd.DataFrame) -> list[go.Figure]:
     by_rate, by_noise = table[table["snr_db"] == _SNR_DB], table[table["rate"] == _RATE]
     traces = by_rate[by_rate["rate"] == _RATE].assign(iteration=lambda rows: [range(1, _TRACE_LENGTH + 1)] * len(rows))
-    figures = []
+    figures: list[go.Figure] = []
     for letter, measure in zip("BA", _TRACED, strict=True):
         column = f"{measure}_trace"
         long = traces[["family", "solver", "iteration", column]].explode(["iteration", column])

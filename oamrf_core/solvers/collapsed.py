@@ -18,6 +18,7 @@ from oamrf_core.solvers.base import FACTORISING_ENTRIES, HasEstimate, Solver
 from oamrf_core.solvers.posterior import GaussianPosterior
 from oamrf_core.solvers.system import System
 
+_QUEUE = 16
 _LEAST_NOISE = 1e-8  # of the measurements' power: below it, 1 - g S of an active site is lost in rounding
 _MOST_NOISE = 0.1  # above it, the search may settle for "all is noise" before it has found a cluster
 
@@ -119,18 +120,18 @@ def _data_odds(site: int, rows: Array, support: Array, variances: Array) -> floa
 
 
 @kernel
-def _switch(site: int, rows: Array, support: Array, variances: Array, needed: Array) -> None:
-    """Switch one site, and update the rows that are marked in ``needed``."""
-    atom = rows[site].copy()
-    root = np.sqrt(_ratio(_dot(atom, atom), variances[site], support[site]))
-    shrink = (-variances[site] if support[site] else variances[site]) / (root * (1 + root))
+def _switch(site: int, rows: Array, support: Array, variances: Array) -> float:
+    """Switch one site. Every row must then be updated with this site's present row and the number returned."""
+    root = np.sqrt(_ratio(_dot(rows[site], rows[site]), variances[site], support[site]))
     support[site] = not support[site]
-    for index in range(len(rows)):
-        if needed[index]:
-            row = rows[index]
-            amount = shrink * _dot(atom, row)
-            for m in range(len(row)):
-                row[m] -= amount * atom[m]
+    return (variances[site] if support[site] else -variances[site]) / (root * (1 + root))
+
+
+@kernel
+def _update(row: Array, atom: Array, shrink: float) -> None:
+    amount = shrink * _dot(atom, row)
+    for m in range(len(row)):
+        row[m] -= amount * atom[m]
 
 
 @kernel
@@ -145,13 +146,28 @@ def _sweep(
     thresholds: Array,
 ) -> tuple[Array, Array]:
     data, pairwise = np.empty(len(support)), np.empty(len(support))
-    needed = np.ones(len(rows), np.bool_)
+    # Switches wait in a short queue, so that each row is fetched from memory once for all of them.
+    atoms, shrinks, queued = np.empty((_QUEUE, rows.shape[1])), np.empty(_QUEUE), 0
+    applied, visited = np.zeros(len(support), np.int64), np.zeros(len(support), np.bool_)
     for site in order:
+        for k in range(queued):
+            _update(rows[site], atoms[k], shrinks[k])
+        applied[site], visited[site] = queued, True
         data[site] = _data_odds(site, rows, support, variances)
         pairwise[site] = pull(site, support, table, weights)
-        needed[site] = data[site] + unary[site] + pairwise[site] > thresholds[site]
-        if needed[site] != support[site]:
-            _switch(site, rows, support, variances, needed)
+        if (data[site] + unary[site] + pairwise[site] > thresholds[site]) != support[site]:
+            for m in range(rows.shape[1]):
+                atoms[queued, m] = rows[site, m]
+            shrinks[queued] = _switch(site, rows, support, variances)
+            _update(rows[-1], atoms[queued], shrinks[queued])
+            queued += 1
+        if queued == _QUEUE or site == order[-1]:
+            for other in range(len(support)):
+                if support[other] or not visited[other]:
+                    for k in range(applied[other], queued):
+                        _update(rows[other], atoms[k], shrinks[k])
+                applied[other] = 0
+            queued = 0
     return data, pairwise
 
 
@@ -159,7 +175,7 @@ def _sweep(
 def _pick(
     rows: Array, support: Array, variances: Array, unary: Array, table: Array, weights: Array, count: int
 ) -> Array:
-    data, needed = np.empty(len(support)), np.ones(len(rows), np.bool_)
+    data = np.empty(len(support))
     for picked in range(count + 1):
         best, best_gain = -1, 0.0
         for site in range(len(support)):
@@ -169,5 +185,7 @@ def _pick(
                 best, best_gain = site, gain
         if best < 0 or picked == count:
             break
-        _switch(best, rows, support, variances, needed)
+        atom, shrink = rows[best].copy(), _switch(best, rows, support, variances)
+        for index in range(len(rows)):
+            _update(rows[index], atom, shrink)
     return data

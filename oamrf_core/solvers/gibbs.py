@@ -8,7 +8,7 @@ from scipy.special import expit
 from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.priors.trained import TrainedPrior
-from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, iteration_limit, tolerance
+from oamrf_core.solvers.base import COMMON_MAPS, FACTORISING_ENTRIES, Internals, MapInfo, iteration_limit, tolerance
 from oamrf_core.solvers.collapsed import TrainedSolver, Whitened, least_noise, most_noise
 from oamrf_core.solvers.system import System
 
@@ -52,6 +52,7 @@ class Gibbs(TrainedSolver[GibbsState]):
     title = "Gibbs sampling"
     summary = "Samples supports under a Boltzmann machine learned from training images, and averages the estimates."
     caveat = "Our reconstruction: the schedule is ours, the noise is learned, and samples are averaged."
+    max_entries = FACTORISING_ENTRIES // 4  # the switches of a sweep cost more than its factorisation
     map_info = {**COMMON_MAPS, "sample": MapInfo("Sample", "The support that this sweep drew.", "probability")}
 
     max_iter: int = iteration_limit(100)

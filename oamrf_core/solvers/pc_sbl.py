@@ -26,11 +26,11 @@ class PatternCoupledSBL(SparseBayes[CoupledState]):
 
     EM on the evidence. With q the posterior second moments and sum() over the neighbours::
 
-        alpha = shape / ((q + coupling sum(q)) / 2);   noise = (|r|^2 + noise * the total of ``determined``) / M
+        alpha = gamma_shape / ((q + coupling sum(q)) / 2);   noise = (|r|^2 + noise * the total of ``determined``) / M
 
     The first is an approximate maximiser, so the evidence need not rise at every step. It assumes clusters of any
-    shape, and blurs their borders; it is a poor choice for isolated spikes. ``coupling`` 0 with ``shape`` 0.5 is plain
-    sparse Bayesian learning. One factorisation an iteration, O(M^2 N).
+    shape, and blurs their borders; it is a poor choice for isolated spikes. ``coupling`` 0 with ``gamma_shape`` 0.5 is
+    plain sparse Bayesian learning. One factorisation an iteration, O(M^2 N).
 
     References
     ----------
@@ -39,7 +39,7 @@ class PatternCoupledSBL(SparseBayes[CoupledState]):
 
     title = "PC-SBL"
     summary = "Sparse Bayesian learning in which neighbouring coefficients share their precisions."
-    caveat = "The 1-D form follows the authors' program, with shape 0.6 for their 0.5; the 2-D form is ours."
+    caveat = "The 1-D form follows the authors' program, with a = 0.6 for their 0.5; the 2-D form is ours."
 
     max_iter: int = iteration_limit(100)
     tol: float = tolerance(2e-3)
@@ -47,7 +47,7 @@ class PatternCoupledSBL(SparseBayes[CoupledState]):
         "2-d", "The four nearest in the transform's layout, or the two along the flat signal.", choices=("2-d", "1-d")
     )
     coupling: float = option(1.0, "How much the neighbours count (beta).", 0.0, 1.0)
-    shape: float = option(0.6, "The shape of the prior on precisions (a); larger is sparser.", 0.1, 2.0)
+    gamma_shape: float = option(0.6, "The shape of the prior on precisions (a); larger is sparser.", 0.1, 2.0)
     start_noise: float = starting_noise(0.03)
 
     def init(self, system: System) -> CoupledState:
@@ -59,7 +59,7 @@ class PatternCoupledSBL(SparseBayes[CoupledState]):
         posterior = GaussianPosterior(system.D.atoms, system.y, state.prior, state.noise)
         moments = posterior.mean**2 + posterior.variance
         pooled = moments + self.coupling * state.graph.total(moments)
-        own = np.minimum(self.shape / (pooled / 2 + _HYPERPRIOR), _LARGEST_PRECISION)
+        own = np.minimum(self.gamma_shape / (pooled / 2 + _HYPERPRIOR), _LARGEST_PRECISION)
         prior = 1 / (own + self.coupling * state.graph.total(own))
         misfit = np.sum(posterior.residual**2) + posterior.noise * posterior.determined.sum()
         noise = (misfit + 2 * _HYPERPRIOR) / (len(system.y) + 2 * _HYPERPRIOR)

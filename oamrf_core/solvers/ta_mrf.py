@@ -21,6 +21,7 @@ from oamrf_core.solvers.posterior import NOISE_FLOOR, GaussianPosterior
 from oamrf_core.solvers.system import System
 
 _START_NOISE = 0.03  # of the measurements' power
+_AFFORDABLE = 0.65  # marks for each measurement
 _MOST_SWEEPS = 20
 _LEAST_VARIANCE = 1e-12
 
@@ -86,7 +87,7 @@ class TwoStepMRF(Solver[TwoStepState]):
 
     def step(self, system: System, state: TwoStepState) -> TwoStepState:
         if state.iterations >= self.inner:
-            state = _estimate_support(system, state) if state.iterations % self.inner else self._refit(state)
+            state = _estimate_support(system, state) if state.iterations % self.inner else self._refit(system, state)
         posterior = GaussianPosterior(system.D.atoms, system.y, state.prior * state.support, state.noise)
         moments = np.maximum(posterior.mean**2 + posterior.variance, _LEAST_VARIANCE)
         # The residual's power for each degree of freedom left, in a form that survives when none is left.
@@ -100,10 +101,13 @@ class TwoStepMRF(Solver[TwoStepState]):
             iterations=state.iterations + 1,
         )
 
-    def _refit(self, state: TwoStepState) -> TwoStepState:
+    def _refit(self, system: System, state: TwoStepState) -> TwoStepState:
         graph, sizes = state.machine.graph, np.abs(state.x)
         level = graph.window(sizes) / graph.window_size if self.smoothed else sizes
-        marks = level >= min(max(self.threshold * level.mean(), np.sqrt(state.noise)), level.max())
+        # Plenty of measurements can afford more marks than the threshold gives, but none goes to mere noise.
+        affordable = np.quantile(level, max(1 - _AFFORDABLE * len(system.y) / len(level), 0))
+        cut = max(min(self.threshold * level.mean(), affordable), np.sqrt(state.noise))
+        marks = level >= min(cut, level.max())
         return replace(
             state,
             support=marks,
