@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -149,8 +150,8 @@ def streamlit_arguments(monkeypatch):
     from streamlit import net_util
     from streamlit.web import cli
 
-    started = []
-    monkeypatch.setattr(cli, "main", lambda arguments, **_: started.extend(arguments))
+    started = {}
+    monkeypatch.setattr(cli.main_run, "callback", lambda **given: started.update(given))
     monkeypatch.setattr(net_util, "get_internal_ip", lambda: "192.0.2.7")
     monkeypatch.setattr(net_util, "get_external_ip", lambda: "looked up")
     monkeypatch.setenv("OAMRF_SHARE", "")
@@ -161,13 +162,15 @@ def streamlit_arguments(monkeypatch):
 @pytest.mark.parametrize("line", ["", "app"])
 def test_the_app_listens_on_loopback(oamrf, streamlit_arguments, line):
     oamrf(line)
-    assert streamlit_arguments == ["run", str(APP_ROOT / "app.py"), "--server.address=127.0.0.1"]
+    assert streamlit_arguments["target"] == str(APP_ROOT / "app.py")
+    assert streamlit_arguments["server_address"] == "127.0.0.1"
     assert not os.environ["OAMRF_SHARE"]
 
 
 def test_sharing_is_announced(oamrf, streamlit_arguments):
     assert "no password" in oamrf("--share")
-    assert streamlit_arguments[2:] == ["--server.address=0.0.0.0", "--browser.serverAddress=192.0.2.7"]
+    assert streamlit_arguments["server_address"] == "0.0.0.0"
+    assert streamlit_arguments["browser_serverAddress"] == "192.0.2.7"
     assert os.environ["OAMRF_SHARE"] == "1"
 
 
@@ -176,4 +179,9 @@ def test_a_port_is_used_only_if_it_is_free(oamrf, streamlit_arguments):
         port = taken.getsockname()[1]
         assert "in use" in oamrf(f"app --port {port}", status=2)
     oamrf(f"app --port {port}")
-    assert f"--server.port={port}" in streamlit_arguments
+    assert streamlit_arguments["server_port"] == port
+
+
+def test_ctrl_c_ends_the_app_quietly(oamrf, streamlit_arguments, monkeypatch):
+    monkeypatch.setattr("streamlit.web.cli.main_run.callback", lambda **_: signal.default_int_handler(2, None))
+    assert not oamrf("app", status=130).strip()

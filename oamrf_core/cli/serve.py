@@ -39,7 +39,9 @@ def serve(port: Port = None, share: Share = False) -> None:
             "with no password and no encryption. Ctrl-C stops it."
         )
     flags = [f"--{name}={value}" for name, value in settings.items()]
-    streamlit.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+    # Invoked, not called, so that Ctrl-C reaches our own command as it is and ends it quietly.
+    with streamlit.main.make_context("streamlit", ["run", str(APP_ROOT / "app.py"), *flags]) as context:
+        streamlit.main.invoke(context)
 
 
 def _require_free(port: int) -> None:

@@ -60,13 +60,13 @@ class Study:
     def checks(self, methods: Iterable[Method]) -> dict[Method, Job[Check]]:
         """The held-out check of each method. Those of other methods stop."""
         jobs = {method: self._job(method, self._check, method) for method in methods}
-        for key, job in self._jobs.items():
+        for key, job in self._jobs.copy().items():  # two runs of the page can overlap
             if isinstance(key, Method) and key not in jobs:
                 job.cancel()
         return jobs
 
     def close(self) -> None:
-        for job in self._jobs.values():
+        for job in self._jobs.copy().values():
             job.cancel()
 
     def _job(self, key: Hashable, steps: Callable[..., Generator[Any, None, None]], *arguments: Any) -> Job[Any]:

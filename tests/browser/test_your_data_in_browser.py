@@ -26,7 +26,7 @@ def test_a_bench_file_is_asked_about_recovered_checked_and_saved(page, server, t
     expect(page.get_by_alt_text("The image read by")).to_have_count(2)
 
     with page.expect_download() as download:
-        page.get_by_role("button", name="NumPy").click()
+        page.get_by_role("button", name="NumPy", exact=True).click()
     assert download.value.suggested_filename == "run_1_-recovered.npy"
     assert oa.psnr(np.load(download.value.path()), image) > 22
 
@@ -40,3 +40,6 @@ def test_the_example_agrees_with_its_own_patterns(page, server):
     page.goto(f"{server}/your_data")
     page.get_by_role("button", name="Try an example").click()
     expect(page.get_by_text("A and y belong together")).to_be_visible()
+    expect(page.locator('[data-panel="support"]')).to_have_count(0)
+    page.get_by_text("Show the method's maps").click()
+    expect(page.locator('[data-panel="support"] canvas').first).to_be_visible()
