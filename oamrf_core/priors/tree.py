@@ -73,6 +73,13 @@ class Tree:
             beliefs[sites] -= np.logaddexp(off[PARENT_ON] + above, off[PARENT_OFF])
         return beliefs
 
+    def childrens_say(self, on: Array, odds: Array) -> Array:
+        """The log-likelihood ratio that its children's states give each site. ``odds`` is a table of rates' log-odds."""
+        says = np.zeros(len(on))
+        for (sites, parents), (if_off, if_on) in zip(self._generations, odds[:, [PARENT_OFF, PARENT_ON]], strict=True):
+            np.add.at(says, parents, on[sites] * (if_on - if_off) + np.logaddexp(0, if_off) - np.logaddexp(0, if_on))
+        return says
+
     def edges(self, on: Array) -> Array:
         """Rows (child, parent) where both are on."""
         children = np.flatnonzero(on & (self.parents >= 0) & on[self.parents])

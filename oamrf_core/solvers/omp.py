@@ -10,6 +10,8 @@ from oamrf_core.solvers.pursuit import EXACT, Pursuit, PursuitState, largest, le
 from oamrf_core.solvers.system import System
 
 _FULLEST = 0.6  # the largest support to try, as a share of M
+_HEAD_START = 0.125  # of M: added to the size of the support, so that the first steps grow it too
+_RIVAL = 0.6  # a column comes in with the best one only if its correlation is this share as large
 _ROUGH_FIT, _EXACT_FIT = 0.15, 1e-6
 
 
@@ -24,9 +26,9 @@ class OMP(Pursuit):
     It assumes columns that are nearly orthogonal. A step costs one product with D and a few conjugate-gradient steps
     on the support. A wrong choice is never undone, so prefer ``lasso`` or ``tv`` for photographs.
 
-    Departures: a step adds several columns once the support is large, and fits on the way are inexact; ``growth=0``
-    gives the textbook algorithm. Correlations are not divided by the columns' lengths, which would favour the
-    coefficients that structured patterns barely see.
+    Departures: a step adds several columns if they are nearly as good as the best, and fits on the way are inexact;
+    ``growth=0`` gives the textbook algorithm. Correlations are not divided by the columns' lengths, which would favour
+    the coefficients that structured patterns barely see.
 
     References
     ----------
@@ -39,7 +41,7 @@ class OMP(Pursuit):
 
     max_iter: int = iteration_limit(10_000)
     tol: float = tolerance(1e-6, "Stop early if the residual falls below this share of y.")
-    growth: float = option(0.08, "Each step enlarges the support by this share; 0 adds one at a time.", 0.0, 1.0)
+    growth: float = option(0.08, "How fast the support may grow in a step; 0 adds one at a time.", 0.0, 1.0)
 
     def step(self, system: System, state: PursuitState) -> PursuitState:
         if state.done:
@@ -48,8 +50,9 @@ class OMP(Pursuit):
         most = min(self.sparsity or max(int(_FULLEST * rows), 1), rows, columns)
         overlaps = quickest(system.D).backward(state.latest.residual)
         overlaps[state.tried] = 0
-        count = min(1 + int(self.growth * state.size), most - state.size)
-        support = np.union1d(state.tried, largest(overlaps, count))
+        picks = largest(overlaps, min(1 + int(self.growth * (state.size + _HEAD_START * rows)), most - state.size))
+        sizes = np.abs(overlaps[picks])
+        support = np.union1d(state.tried, picks[sizes >= _RIVAL * sizes.max()])
         exact = self.growth == 0 or len(support) == self.sparsity
         fit = least_squares(system, support, state.latest, _EXACT_FIT if exact else _ROUGH_FIT)
         done = len(support) in (most, state.size) or fit.misfit <= max(self.tol**2, EXACT) * columns

@@ -19,7 +19,8 @@ _RUNG = 2.5  # the ratio of one trial weight to the next
 _LEAST_WEIGHT = 1e-5
 _STAY = (3, 25)  # the fewest and the most steps at one trial weight
 _SETTLED = 0.03  # a step this small, as a share of the estimated error, ends a trial
-_WORSE = 1.05
+_LIKE_BLANK = 0.95
+_USUAL_RUNG = 2  # for when no weight predicts better than a blank picture does
 _SPENT = 0.12  # with this share of the measurements left unfitted, smaller weights change little
 
 
@@ -60,6 +61,11 @@ class PenalisedState:
     def x(self) -> Array:
         return self.fit.x
 
+    @property
+    def lag(self) -> float:
+        """How far the dual is from settled. While it builds up, x can stand still for many steps."""
+        return float(np.linalg.norm(self.fit.residual - self.weight * self.fit.dual))
+
 
 @dataclass(frozen=True)
 class Penalised(Solver[PenalisedState]):
@@ -81,7 +87,7 @@ class Penalised(Solver[PenalisedState]):
     last_stride: ClassVar[float]
 
     max_iter: int = iteration_limit(500)
-    tol: float = tolerance(3e-4)
+    tol: float = tolerance(5e-4)
     weight: float = option(
         0.0, "The penalty's weight, in units of |A| |y| / N. 0 chooses it by cross-validation.", 0.0, 100.0, log=True
     )
@@ -114,12 +120,10 @@ class Penalised(Solver[PenalisedState]):
             return moved
         twin = self._advance(system, system.y + state.search.nudge, state.search.twin, state)
         search = replace(state.search, twin=twin, stayed=state.search.stayed + 1)
-        return _searched(moved, search, float(np.linalg.norm(fit.x - state.x)))
+        return _searched(moved, search, max(float(np.linalg.norm(fit.x - state.x)), moved.lag / 2))
 
     def converged(self, old: PenalisedState, new: PenalisedState) -> bool:
-        # x can stand still for many steps while the dual builds up, so the dual must have settled too.
-        lag = np.linalg.norm(new.fit.residual - new.weight * new.fit.dual) / np.sqrt(len(new.x))
-        return old.search is None and bool(lag <= self.tol) and super().converged(old, new)
+        return old.search is None and new.lag <= self.tol * len(new.x) ** 0.5 and super().converged(old, new)
 
     def _paced(self, system: System, state: PenalisedState) -> PenalisedState:
         """Shorten the stride at first, then balance it now and then: doing so in every step is unstable."""
@@ -153,9 +157,11 @@ def _searched(state: PenalisedState, search: Search, step_length: float) -> Pena
     scores = (*search.scores, score)
     best = fit if score <= min(scores) else search.best
     spare = max(1 - len(fit.x) / len(fit.dual), 0)
-    if score <= _WORSE * min(scores) and unfitted > spare + _SPENT * (1 - spare) and state.weight > _LEAST_WEIGHT:
+    no_worse = score <= (1.03 + 2 / len(fit.dual) ** 0.5) * min(scores)  # scores from few measurements are noisy
+    if no_worse and unfitted > spare + _SPENT * (1 - spare) and state.weight > _LEAST_WEIGHT:
         return replace(state, weight=state.weight / _RUNG, search=replace(search, best=best, scores=scores, stayed=0))
-    return replace(state, fit=best, weight=state.weight * _RUNG ** (len(scores) - 1 - _lowest(scores)), search=None)
+    rung = _lowest(scores) if min(scores) < _LIKE_BLANK * len(fit.x) ** 0.5 else _USUAL_RUNG
+    return replace(state, fit=best, weight=state.weight * _RUNG ** (len(scores) - 1 - rung), search=None)
 
 
 def _lowest(scores: tuple[float, ...]) -> float:

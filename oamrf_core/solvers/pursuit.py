@@ -12,6 +12,8 @@ from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Solver
 from oamrf_core.solvers.system import Dictionary, System
 
 _MOST_STEPS = 100
+_LIKE_BLANK = 0.95
+_USUAL_SIZE = 1 / 6  # of M
 EXACT = 1e-14
 """A squared residual below this share of |y|^2 is rounding."""
 
@@ -54,7 +56,8 @@ class Pursuit(Solver[PursuitState]):
 
         ln |r|^2 - ln(1 - k/M) (fit_cost + choice_cost ln(N/k))
 
-    This is generalised cross-validation, with a charge for having chosen the k columns out of N.
+    This is generalised cross-validation, with a charge for having chosen the k columns out of N. If no fit scores
+    clearly better than a blank picture, the measurements are too few to say, and k is the customary M/6.
     """
 
     fit_cost: ClassVar[float]
@@ -86,8 +89,9 @@ class Pursuit(Solver[PursuitState]):
         if not self.sparsity:
             score -= np.log1p(-size / (rows + 1)) * (self.fit_cost + self.choice_cost * np.log(columns / size))
         state = replace(state, latest=fit, tried=tried, size=size, stalls=state.stalls + 1)
-        if score < state.best_score:
-            return replace(state, best=fit, best_size=size, best_score=score, stalls=0)
+        nothing_stands_out = state.best_score > np.log(_LIKE_BLANK * columns)
+        if score < state.best_score or (not self.sparsity and nothing_stands_out and size <= _USUAL_SIZE * rows):
+            return replace(state, best=fit, best_size=size, best_score=min(score, state.best_score), stalls=0)
         return state
 
 

@@ -20,7 +20,8 @@ from oamrf_core.transforms.wavelets import WAVELETS
 _VAGUE = 1e-6  # the shape and rate of the Gamma priors
 _REFRESH = 25  # sweeps between exact residuals, since single precision drifts
 _MEMORY = 5  # during burn-in, the estimate is an average over about this many sweeps
-_FEWEST_SAMPLES = 50
+_WARM_UP = 40  # sweeps that ignore the children, who would otherwise lock in the overfull tree of the start
+_FEWEST_SAMPLES = 150
 _NO_DRAWS = np.empty((0, 2))
 
 
@@ -135,13 +136,13 @@ class TreeVB(_TreeStructured):
 class TreeMCMC(_TreeStructured):
     """Average samples under a spike-and-slab prior whose rates depend on the level and the parent's state.
 
-    Update: draw each coefficient in turn, then each level's precision and rates, then the noise. As in the authors'
-    program a draw heeds the parent but not the children, so this is not an exact Gibbs sampler for the tree. A sweep
-    costs O(M N) and needs the dictionary as a matrix; a run takes hundreds, so prefer ``turbo-amp`` for speed. During
-    burn-in the estimate is an average of the last few sweeps.
+    Update: draw each coefficient in turn, then each level's precision and rates, then the noise. A sweep costs O(M N)
+    and needs the dictionary as a matrix; a run takes hundreds, so prefer ``turbo-amp`` for speed. During burn-in the
+    estimate is an average of the last few sweeps. It assumes that large coefficients have large parents.
 
-    Departures: the zeros behind a rate are counted within its class, not over its whole level. The scaling block is
-    always on, and starts from a least-squares fit.
+    Departures: two repairs make it an exact Gibbs sampler. After the first 40 sweeps a draw heeds the children as well
+    as the parent, and the zeros behind a rate are counted within its class, not over its whole level. The scaling block
+    is always on, and starts from a least-squares fit.
 
     References
     ----------
@@ -150,7 +151,7 @@ class TreeMCMC(_TreeStructured):
 
     title = "TSW-CS, MCMC"
     summary = "A spike-and-slab prior on the wavelet tree, averaged over samples from a Markov chain."
-    caveat = "It repairs a miscount in the authors' update of the rates, and adds the scaling coefficients."
+    caveat = "Repaired to be an exact Gibbs sampler: the authors' program ignores children and miscounts zeros."
 
     max_iter: int = iteration_limit(1000)
     tol: float = tolerance(1e-3)
@@ -159,7 +160,7 @@ class TreeMCMC(_TreeStructured):
 
     def step(self, system: System, state: TreeState) -> TreeState:
         rng = np.random.default_rng([self.seed, state.sweeps])
-        tree, chain = state.tree, sweep(system, state, rng)
+        tree, chain = state.tree, sweep(system, state, rng, heed_children=state.sweeps >= min(_WARM_UP, self.burn_in))
         active = tree.totals(chain.on)
         drawn = rng.gamma(_VAGUE + active / 2, 1 / (_VAGUE + tree.totals(chain.x**2) / 2))
         on, off = np.add(_beta_priors(tree), tree.counts(chain.on))
@@ -182,7 +183,9 @@ class TreeMCMC(_TreeStructured):
         return state.spread
 
 
-def sweep(system: System, state: TreeState, rng: np.random.Generator | None = None) -> Chain:
+def sweep(
+    system: System, state: TreeState, rng: np.random.Generator | None = None, *, heed_children: bool = False
+) -> Chain:
     """Update each coefficient in turn, coarse levels first: to a draw given ``rng``, otherwise to its mean."""
     tree, model, atoms = state.tree, state.model, system.D.atoms
     x, on = state.chain.x.copy(), state.chain.on.copy()
@@ -197,6 +200,7 @@ def sweep(system: System, state: TreeState, rng: np.random.Generator | None = No
         tree.parents,
         model.precisions,
         model.odds,
+        tree.childrens_say(on, model.odds) if heed_children else np.zeros(len(x)),
         1 / model.noise_variance,
         draws,
         x,
@@ -229,6 +233,7 @@ def _sweep(
     parents: Array,
     precisions: Array,
     odds: Array,
+    from_children: Array,
     tau: float,
     draws: Array,
     x: Array,
@@ -250,7 +255,7 @@ def _sweep(
             prior = odds[level, NO_PARENT]
         else:
             prior = on[parents[i]] * odds[level, PARENT_ON] + (1 - on[parents[i]]) * odds[level, PARENT_OFF]
-        on[i] = 1 / (1 + np.exp(-min(prior + ratio, MAX_LOG_ODDS)))
+        on[i] = 1 / (1 + np.exp(-min(prior + from_children[i] + ratio, MAX_LOG_ODDS)))
         if len(draws):
             on[i] = draws[i, 0] < on[i]
             mean += draws[i, 1] / np.sqrt(precision)
