@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import blas, cho_solve, cholesky, lapack
 
 from oamrf_core.arrays import Array
+from oamrf_core.solvers.unlocked import lower_gram, lower_times
 
 NOISE_FLOOR = 1e-10
 """The least noise variance, as a share of mean(y^2), that keeps the factorisation sound."""
@@ -27,7 +28,7 @@ class GaussianPosterior:
         self._spread = np.sqrt(prior[self._active], dtype=np.float64)
         columns = atoms if len(self._active) == len(prior) else atoms.T[self._active].T
         self._scaled = np.multiply(columns, self._spread, order="F")
-        covariance = blas.dsyrk(1.0, self._scaled, lower=1)
+        covariance = lower_gram(self._scaled)
         covariance[np.diag_indices(len(y))] += self.noise
         self.factor = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
 
@@ -73,7 +74,7 @@ class GaussianPosterior:
     def whiten(self, columns: Array) -> Array:
         """L^-1 @ columns, as a new array with each column contiguous."""
         # Inverting the factor and multiplying is about twice as fast as a triangular solve.
-        return blas.dtrmm(1.0, self.inverse_factor, columns, lower=1)
+        return lower_times(self.inverse_factor, columns)
 
     def _scatter(self, values: Array) -> Array:
         full = np.zeros(len(self.prior))
