@@ -9,7 +9,7 @@ import oamrf_core as oa
 from oamrf_core.sensing.blocks import Blocks
 from oamrf_core.sensing.kinds import SENSING
 from oamrf_core.sensing.operators import as_operator
-from oamrf_core.sensing.orthogonal import Fourier, Hadamard, walsh_matrix
+from oamrf_core.sensing.orthogonal import Fourier, Hadamard
 
 SHAPES = [(16, 16), (28, 28), (33, 33), (19, 6), (1, 9), (1, 1)]
 
@@ -49,8 +49,16 @@ def test_noise_has_the_asked_snr_and_leaves_the_patterns_alone(rng):
     assert noisy.noise_std == pytest.approx(np.std(noisy.y - clean.y), rel=0.05)
 
 
-def test_walsh_rows_are_in_sequency_order():
-    assert np.count_nonzero(np.diff(walsh_matrix(32)), axis=1).tolist() == list(range(32))
+@pytest.mark.parametrize("shape", [(1, 128), (128, 1)])
+def test_hadamard_rows_are_in_sequency_order(shape):
+    patterns = Hadamard(shape, np.arange(128)).dense()
+    np.testing.assert_allclose(np.abs(patterns), 128**-0.5)
+    assert np.count_nonzero(np.diff(np.sign(patterns)), axis=1).tolist() == list(range(128))
+
+
+def test_a_hadamard_pattern_is_one_down_times_one_across():
+    pattern = Hadamard((2, 4), np.array([1 * 4 + 2])).dense().reshape(2, 4)
+    np.testing.assert_allclose(pattern * 8**0.5, np.outer([1, -1], [1, -1, -1, 1]))
 
 
 def test_zigzag_order_walks_the_antidiagonals(rng):

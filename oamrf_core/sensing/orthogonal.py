@@ -4,10 +4,10 @@ from typing import Self
 
 import numpy as np
 import scipy.fft
-import scipy.linalg
 
 from oamrf_core.arrays import Array, Shape
 from oamrf_core.sensing.operators import Operator
+from oamrf_core.sensing.walsh import hadamard_columns, sequency_order
 
 
 class ChosenRows(Operator):
@@ -18,6 +18,7 @@ class ChosenRows(Operator):
     def __init__(self, image_shape: Shape, rows: Array) -> None:
         super().__init__(len(rows), image_shape[0] * image_shape[1])
         self.image_shape, self.rows = image_shape, rows
+        self._places = rows  # in the output of ``transform``
 
     @classmethod
     def draw(cls, shape: Shape, count: int, rng: np.random.Generator) -> Self:
@@ -30,11 +31,11 @@ class ChosenRows(Operator):
         return spectrum
 
     def forward(self, x: Array) -> Array:
-        return self.transform(x).take(self.rows)
+        return self.transform(x).take(self._places)
 
     def backward(self, y: Array) -> Array:
         spectrum = np.zeros(self.shape[1], np.result_type(y, np.float32))
-        spectrum[self.rows] = y
+        spectrum[self._places] = y
         return self.inverse(spectrum)
 
 
@@ -91,7 +92,8 @@ class Hadamard(ChosenRows):
 
     def __init__(self, image_shape: Shape, rows: Array) -> None:
         super().__init__(image_shape, rows)
-        self._down, self._across = (walsh_matrix(side) for side in image_shape)
+        down, across = np.divmod(rows, image_shape[1])
+        self._places = sequency_order(image_shape[1])[across] * image_shape[0] + sequency_order(image_shape[0])[down]
 
     @classmethod
     def draw(cls, shape: Shape, count: int, rng: np.random.Generator, order: str = "sequency") -> Self:
@@ -105,21 +107,10 @@ class Hadamard(ChosenRows):
         return cls(shape, np.argsort(priority, kind="stable")[:count])
 
     def transform(self, x: Array) -> Array:
-        return (self._down @ x.reshape(self.image_shape) @ self._across.T).ravel()
+        return hadamard_columns(hadamard_columns(x.reshape(self.image_shape)).T).ravel()
 
     def inverse(self, spectrum: Array) -> Array:
-        return (self._down.T @ spectrum.reshape(self.image_shape) @ self._across).ravel()
-
-
-def walsh_matrix(size: int) -> Array:
-    """An orthonormal Hadamard matrix with its rows in order of sign changes.
-
-    A size that is no power of two is cut into runs that are (28 = 16 + 8 + 4), each with patterns of its own.
-    """
-    runs = [1 << bit for bit in reversed(range(size.bit_length())) if size >> bit & 1]
-    blocks = [scipy.linalg.hadamard(run, dtype=float) / np.sqrt(run) for run in runs]
-    change_rates = np.concatenate([np.count_nonzero(np.diff(block), axis=1) / len(block) for block in blocks])
-    return scipy.linalg.block_diag(*blocks)[np.argsort(change_rates, kind="stable")]
+        return hadamard_columns(hadamard_columns(spectrum.reshape(self.image_shape[::-1])).T).ravel()
 
 
 def _random_rows(total: int, count: int, rng: np.random.Generator) -> Array:
