@@ -7,6 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from streamlit.testing.v1 import AppTest
+from typer.testing import CliRunner
+
+from docs import make_options
+from oamrf_core import solvers
+from oamrf_core.cli.app import app
+from oamrf_core.experiments.sweep import sweep
+from oamrf_core.solvers.registry import SOLVERS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,3 +48,24 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_options_page_matches_the_declarations():
+    written = make_options.PAGE.read_text(encoding="utf-8")
+    assert written == make_options.page(re.findall(r"^### (.+)", written, re.M)), "run python -m docs.make_options"
+
+
+def test_the_example_solver_needs_only_its_file_and_its_line(tmp_path, monkeypatch):
+    page = ROOT / "docs" / "architecture.md"
+    (tmp_path / "landweber.py").write_text(next(examples(page))[1], encoding="utf-8")
+    monkeypatch.setattr(solvers, "__path__", [*solvers.__path__, str(tmp_path)])
+    monkeypatch.setitem(SOLVERS, "landweber", "landweber.Landweber")
+
+    table = sweep("digit-4", solvers="landweber", rates=0.7, options={"threshold": [0.0, 0.05]}, jobs=1)
+    assert table.psnr_db[1] > table.psnr_db[0] + 5
+    assert "threshold" in CliRunner().invoke(app, ["solvers", "landweber"]).output
+    live = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
+    live.query_params["solver"] = "landweber"
+    live.run()
+    assert not live.exception
+    assert "threshold" in [widget.label for widget in live.number_input]

@@ -1,0 +1,48 @@
+"""Write docs/options.md from the declarations in the code. Usage: python -m docs.make_options"""
+
+from pathlib import Path
+
+from oamrf_core.options import Option, options_of
+from oamrf_core.sensing.kinds import SENSING
+from oamrf_core.solvers.registry import SOLVERS, solver_class
+from oamrf_core.transforms.catalogue import TRANSFORMS
+
+PAGE = Path(__file__).with_name("options.md")
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *([cell.replace("|", "\\|") for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def allowed(option: Option) -> str:
+    if isinstance(option.default, bool):
+        return "true, false"
+    return ", ".join(option.choices) or f"{option.low:.12g} to {option.high:.12g}"
+
+
+def solver_section(name: str) -> str:
+    solver = solver_class(name)
+    rows = [[f"`{key}`", str(o.default), allowed(o), o.help] for key, o in options_of(solver).items()]
+    about = f"**{solver.title}.** {solver.summary} {solver.caveat}".strip()
+    return f"### {name}\n\n{about}\n\n{table(['Option', 'Default', 'Range', 'Meaning'], rows)}"
+
+
+def page(solvers: list[str]) -> str:
+    kinds = [[f"`{name}`", "a matrix" if k.dense else "matrix-free", k.summary] for name, k in SENSING.items()]
+    parts = [
+        "# Options",
+        "`python -m docs.make_options` writes this page from the declarations in the code.",
+        "## Sensing",
+        table(["Name", "Stored as", "Patterns"], kinds),
+        "## Transforms",
+        table(["Name", "Domain"], [[f"`{name}`", summary] for name, summary in TRANSFORMS.items()]),
+        "The other orthonormal wavelets work too: `db1` to `db20`, `sym2` to `sym10` and `coif1` to `coif5`.",
+        "## Solvers",
+        *map(solver_section, solvers),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(list(SOLVERS)), encoding="utf-8", newline="\n")
