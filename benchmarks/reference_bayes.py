@@ -1,6 +1,6 @@
 """Compare pc-sbl, bsbl and rlphcs with outputs of their authors' programs.
 
-Usage: python benchmarks/reference_bayes.py PATH
+Usage: python -m benchmarks.reference_bayes PATH
 
 PATH is a folder of files pcsbl*.npz, bsbl_bo*.npz, bsbl_em*.npz and rlphcs*.npz. Each holds A, y, the program's
 settings, its estimate x_ref after n_iter iterations, and x_ref_5 after five. Exits with 1 if any differs.

@@ -27,7 +27,7 @@ def random_machine(mean_bias: float, mean_weight: float, degree: int, rng: np.ra
 
 
 def clustered_machine(rng: np.random.Generator) -> BoltzmannMachine:
-    """Blobs on a grid: the 8 neighbours attract, and a smooth bias favours about an eighth of the sites."""
+    """Blobs on a grid: the 8 neighbours attract, and a smooth bias favours about a seventh of the sites."""
     graph = Neighbourhood.grid(np.zeros(GRID, int))
     field = gaussian_filter(rng.standard_normal(GRID), 2, mode="wrap").ravel()
     bias = 0.6 * (field - np.quantile(field, 0.84)) / field.std()

@@ -55,8 +55,8 @@ class TwoStepMRF(Solver[TwoStepState]):
     fitted to those marks by pseudo-likelihood. It assumes clusters, and trusts its point estimate, so heavy noise gets
     marked as signal. One factorisation an iteration, O(M^2 N) at first and O(M^2 K) for K active sites.
 
-    The outline is the OA-MRF paper's; the equations are our reconstruction. With ``smoothed`` off, the marks are the
-    plain threshold of the outline, and digits are not recovered until M/N is far higher. All edges share one weight.
+    The outline is the OA-MRF paper's; the equations are our reconstruction. With ``smoothed`` off, each coefficient is
+    marked on its own size, and digits are not recovered until M/N is far higher. All edges share one weight.
 
     References
     ----------
@@ -77,7 +77,9 @@ class TwoStepMRF(Solver[TwoStepState]):
     tol: float = tolerance(2e-3, "Stop when a whole round changes the estimate by less than this share.")
     inner: int = option(5, "Iterations between one fit of the machine and the next.", 2, 200)
     smoothed: bool = option(True, "Average the estimate's size over each window before thresholding it.")
-    threshold: float = option(1.0, "Mark coefficients above this multiple of the mean size.", 0.01, 10.0, log=True)
+    threshold: float = option(
+        1.0, "Mark sizes above this multiple of the mean, or the 0.65 M largest.", 0.01, 10.0, log=True
+    )
 
     def init(self, system: System) -> TwoStepState:
         graph, zeros = system.basis.neighbourhood, np.zeros(system.basis.size)
