@@ -74,7 +74,7 @@ class Tree:
         return beliefs
 
     def childrens_say(self, on: Array, odds: Array) -> Array:
-        """The log-likelihood ratio that its children's states give each site. ``odds`` is a table of rates' log-odds."""
+        """The log-likelihood ratio that its children's states give each site. ``odds`` has the rates as log-odds."""
         says = np.zeros(len(on))
         for (sites, parents), (if_off, if_on) in zip(self._generations, odds[:, [PARENT_OFF, PARENT_ON]], strict=True):
             np.add.at(says, parents, on[sites] * (if_on - if_off) + np.logaddexp(0, if_off) - np.logaddexp(0, if_on))

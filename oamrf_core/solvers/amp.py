@@ -11,7 +11,7 @@ from oamrf_core.priors.tree import Tree
 from oamrf_core.sensing.operators import Operator
 from oamrf_core.solvers.variational import MAX_LOG_ODDS
 
-_PROBES = 8
+_PROBES = 16
 _LEAST_POWER = 1e-12
 _MOST_ECHO = 0.95
 
@@ -25,7 +25,7 @@ class Mixture(NamedTuple):
 
 @dataclass(frozen=True)
 class Sensing:
-    """What AMP needs to know of D. ``energies`` has each level's mean squared column length."""
+    """What AMP needs to know of D. ``energies`` has the squared length of each column: 1 for random patterns."""
 
     D: Operator
     tree: Tree
@@ -34,13 +34,17 @@ class Sensing:
 
     @classmethod
     def probed(cls, D: Operator, tree: Tree) -> Self:
-        """Estimate the energies from random probes. They are 1 unless the patterns clearly favour or miss a level."""
+        """Estimate the energies from random probes, keeping only those differences that chance cannot explain."""
         probes = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, D.shape[0]))
+        rough = sum(D.backward(probe) ** 2 for probe in probes) / _PROBES
         sizes = np.maximum(tree.sizes, 1)
-        energies = sum(tree.totals(D.backward(probe) ** 2) for probe in probes) / (_PROBES * sizes)
+        means, squares = tree.totals(rough) / sizes, tree.totals(rough**2) / sizes
         chance = np.sqrt(2 / (_PROBES * np.minimum(sizes, D.shape[0])))
-        energies = np.where(np.abs(energies - 1) > 3 * chance, np.maximum(energies, 1e-6), 1)
-        return cls(D, tree, energies, D.row_gain is not None)
+        typical = np.where(np.abs(means - 1) > 3 * chance, means, 1)
+        real = 1 - 2 / (_PROBES + 2) * squares / np.maximum(squares - means**2, 1e-12)  # share of a level's spread
+        trust = np.where(real > 0.5, real, 0)
+        energies = typical[tree.levels] + trust[tree.levels] * (rough - means[tree.levels])
+        return cls(D, tree, np.maximum(energies, typical[tree.levels] / 100 + 1e-6), D.row_gain is not None)
 
 
 @dataclass(frozen=True)
@@ -75,21 +79,21 @@ class Messages:
 
 def amp_step(sensing: Sensing, y: Array, old: Messages, mixture: Mixture, odds: Array, damping: float) -> Messages:
     """One step, given each coefficient's prior log-odds of being large. ``damping=1`` is none."""
-    levels, (small, large) = sensing.tree.levels, mixture
+    small, large = (variances[sensing.tree.levels] for variances in mixture)
     power = max(old.z @ old.z / len(y) / (1 - old.echo), _LEAST_POWER)
     blur = power / sensing.energies
-    pseudo = old.centre + sensing.D.backward(old.z) / sensing.energies[levels]
+    pseudo = old.centre + sensing.D.backward(old.z) / sensing.energies
 
-    evidence = pseudo**2 * (0.5 / (blur + small) - 0.5 / (blur + large))[levels]
-    evidence = (evidence + (np.log((blur + small) / (blur + large)) / 2)[levels]).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
+    evidence = pseudo**2 * (0.5 / (blur + small) - 0.5 / (blur + large))
+    evidence = (evidence + (np.log((blur + small) / (blur + large)) / 2)).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
     on = expit(evidence + odds)
-    low = (small / (small + blur))[levels]
-    rise = (large / (large + blur))[levels] - low
+    low = small / (small + blur)
+    rise = (large / (large + blur)) - low
     gain = low + on * rise
-    x, variance = gain * pseudo, blur[levels] * gain + on * (1 - on) * (rise * pseudo) ** 2
+    x, variance = gain * pseudo, blur * gain + on * (1 - on) * (rise * pseudo) ** 2
 
     # With orthogonal rows, these two corrections give AMP the fixed points of vector AMP, which is exact there.
-    slopes = sensing.tree.totals(variance) / blur
+    slopes = variance / blur
     echo = min(sensing.energies @ slopes / len(x), _MOST_ECHO) if sensing.orthogonal_rows else 0.0
     onsager = (slopes.sum() / len(y) - echo) / (1 - echo)
     # The residual is that of the undamped estimate: with the damped one, the two chase each other in circles.
@@ -97,4 +101,4 @@ def amp_step(sensing: Sensing, y: Array, old: Messages, mixture: Mixture, odds: 
     z = old.z + damping * (residual + (onsager - 1) * old.z)
     centre = old.centre + damping * (x - old.centre)
     noise = power * max(1 - onsager, 0)
-    return Messages(x, variance, centre, z, pseudo, blur[levels], evidence, echo, float(residual @ residual), noise)
+    return Messages(x, variance, centre, z, pseudo, blur, evidence, echo, float(residual @ residual), noise)

@@ -53,8 +53,8 @@ class TurboAMP(Solver[TurboState]):
     It assumes random patterns, and takes structured ones less well: prefer ``tv`` or ``oamrf-plus`` there. A round
     costs two products with D for each AMP step, and O(N).
 
-    Departures: AMP's noise level is measured from its residual, and corrected for orthogonal rows and for levels that
-    the patterns favour. Learning uses soft states. A round that moves the estimate further than the last one increases
+    Departures: AMP's noise level is measured from its residual, and corrected for orthogonal rows and for columns of
+    uneven length. Learning uses soft states. A round that moves the estimate further than the last one increases
     the damping, and one that blows up starts the run again with more.
 
     References
