@@ -101,9 +101,15 @@ def test_tv_ignores_the_transform(transform):
 @pytest.mark.parametrize("solver", ["lasso", "tv"])
 @pytest.mark.parametrize("snr_db", [10, 25, None])
 def test_the_chosen_weight_is_near_the_best(solver, snr_db):
-    problem = oa.simulate(gallery_image("astronaut", 48), 0.6, snr_db, "fast")
+    problems = [oa.simulate(gallery_image(key, 48), 0.6, snr_db, "fast") for key in ("astronaut", "camera", "coffee")]
 
     def score(**options):
-        return oa.psnr(oa.recover(problem, solver, "db2", **options).image, problem.truth)
+        return np.mean([oa.psnr(oa.recover(p, solver, "db2", **options).image, p.truth) for p in problems])
 
     assert score() > max(score(weight=weight) for weight in (0.003, 0.03, 0.1, 0.3)) - 0.6
+
+
+@pytest.mark.parametrize("solver", ["omp", "cosamp", "lasso"])
+def test_too_few_measurements_still_give_an_attempt_and_not_a_blank(solver):
+    problem = oa.simulate(gallery_image("digit-3"), 0.3)
+    assert oa.recover(problem, solver, "identity").residual < 0.6

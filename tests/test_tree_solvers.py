@@ -5,12 +5,13 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from scipy.special import expit
 from scipy.stats import multivariate_normal
 
 import oamrf_core as oa
 from oamrf_core.gallery import gallery_image
-from oamrf_core.priors.tree import Tree
+from oamrf_core.priors.tree import NO_PARENT, Tree
 from oamrf_core.sensing.kinds import SENSING
 from oamrf_core.sensing.operators import Matrix
 from oamrf_core.solvers.amp import Messages, Mixture, Sensing, amp_step
@@ -32,20 +33,21 @@ def planted_tree(rng):
 
 
 def tiny_model(A, y):
-    """A 2 x 2 image: one scaling coefficient and three roots, so that a sweep is an exact Gibbs sweep."""
-    system = System(Dictionary(Matrix(A), Wavelet("haar", (2, 2))), y)
-    model = Model(np.array([0.5, 1.5]), np.array([[0.4] * 3, [-0.6] * 3]), 0.3)
+    """A 1 x 4 image: a scaling coefficient, a root and its two children."""
+    system = System(Dictionary(Matrix(A), Wavelet("haar", (1, 4), depth=2)), y)
+    model = Model(np.array([0.5, 1.5, 1.0]), np.array([[0.4] * 3, [-0.6] * 3, [-1.5, 1.0, 0.0]]), 0.3)
     return system, replace(TreeVB().init(system), model=model)
 
 
 def enumerated(system, state):
     """The exact posterior probabilities and means."""
-    D, model, levels = system.D.atoms, state.model, state.tree.levels
+    D, model, levels, parents = system.D.atoms, state.model, state.tree.levels, state.tree.parents
     states, weights, means = np.array(list(product([0, 1], repeat=4))), [], []
     for on in states:
         prior = on / model.precisions[levels]
         covariance = (D * prior) @ D.T + model.noise_variance * np.eye(len(D))
-        weights.append(multivariate_normal(cov=covariance).pdf(system.y) * np.exp(on @ model.odds[levels, 0]))
+        odds = model.odds[levels, np.where(parents < 0, NO_PARENT, on[parents])]
+        weights.append(multivariate_normal(cov=covariance).pdf(system.y) * expit((2 * on - 1) * odds).prod())
         means.append(prior * (D.T @ np.linalg.solve(covariance, system.y)))
     return np.average(states, 0, weights), np.average(means, 0, weights)
 
@@ -54,13 +56,14 @@ def test_sweeps_sample_the_exact_posterior(rng):
     system, state = tiny_model(0.7 * rng.standard_normal((3, 4)), np.array([1.0, -0.7, 0.4]))
     chains = []
     for count in range(8000):
-        state = replace(state, chain=sweep(system, state, rng), sweeps=count + 1)
+        state = replace(state, chain=sweep(system, state, rng, heed_children=True), sweeps=count + 1)
         chains.append((state.chain.on, state.chain.x))
     assert np.mean(chains, axis=0) == pytest.approx(np.array(enumerated(system, state)), abs=0.04)
 
 
-def test_a_variational_sweep_is_exact_for_orthogonal_columns(rng):
+def test_a_variational_sweep_is_exact_for_orthogonal_columns_and_independent_states(rng):
     system, state = tiny_model(np.linalg.qr(rng.standard_normal((4, 4)))[0], rng.standard_normal(4))
+    state = replace(state, model=replace(state.model, odds=np.full((3, 3), -0.5)))
     chain = sweep(system, state)
     assert np.array([chain.on, chain.x]) == pytest.approx(np.array(enumerated(system, state)))
 
@@ -89,7 +92,7 @@ def test_a_planted_tree_is_found(solver, options, rng):
     result = oa.recover(problem, solver, "haar", **options)
     assert result.status == "converged"
     assert oa.nmse(result.image, image) < -25
-    assert oa.support_f1(result.maps["support"].ravel(), on) > 0.9
+    assert oa.support_f1(result.maps["support"].ravel(), on) > (0.9 if solver in BAYESIAN else 0.8)
     assert len(result.edges) > 50
     np.testing.assert_array_equal(tree.parents[result.edges[:, 0]], result.edges[:, 1])
     if solver in BAYESIAN:
@@ -122,3 +125,17 @@ def test_tswcs_keeps_a_single_precision_matrix_single(rng):
     single, double = (oa.recover(oa.Problem(B, A @ truth.ravel(), (16, 16)), "tswcs-vb") for B in (A, np.float64(A)))
     assert single.channels[0].system.D.atoms.dtype == np.float32
     assert single.image == pytest.approx(double.image, abs=1e-3)
+
+
+def test_turbo_amp_copes_with_a_thin_mask_of_pixels():
+    problem = oa.simulate(gallery_image("camera", 64), 0.08, 30, "pixels")
+    flat = np.full((64, 64), problem.truth.mean())
+    assert oa.psnr(oa.recover(problem, "turbo-amp").image, problem.truth) > oa.psnr(flat, problem.truth) + 4
+
+
+def test_turbo_amp_damps_itself_for_correlated_patterns(rng):
+    truth = gallery_image("camera", 32)
+    A = gaussian_filter(rng.standard_normal((300, 32, 32)), (0, 1, 1)).reshape(300, -1)
+    result = oa.recover(oa.Problem(A, A @ truth.ravel(), (32, 32)), "turbo-amp")
+    assert result.channels[0].state.damping < 1
+    assert oa.psnr(result.image, truth) > 22

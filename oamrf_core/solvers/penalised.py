@@ -19,6 +19,7 @@ _RUNG = 2.5  # the ratio of one trial weight to the next
 _LEAST_WEIGHT = 1e-5
 _STAY = (3, 25)  # the fewest and the most steps at one trial weight
 _SETTLED = 0.03  # a step this small, as a share of the estimated error, ends a trial
+_STEEP = 0.93  # of the score one rung up
 _LIKE_BLANK = 0.95
 _USUAL_RUNG = 2  # for when no weight predicts better than a blank picture does
 _SPENT = 0.12  # with this share of the measurements left unfitted, smaller weights change little
@@ -165,10 +166,10 @@ def _searched(state: PenalisedState, search: Search, step_length: float) -> Pena
 
 
 def _lowest(scores: tuple[float, ...]) -> float:
-    """Where the scores are least: between rungs by a parabola, or a rung further on if they were still falling."""
+    """Where the scores are least: between rungs by a parabola, or a rung further on if they still fall steeply."""
     at = int(np.argmin(scores))
     if at == len(scores) - 1:
-        return at + 1
+        return at + (at > 0 and scores[at] < _STEEP * scores[at - 1])
     if at == 0:
         return at
     before, least, after = scores[at - 1 : at + 2]

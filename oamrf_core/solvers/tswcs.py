@@ -21,7 +21,7 @@ _VAGUE = 1e-6  # the shape and rate of the Gamma priors
 _REFRESH = 25  # sweeps between exact residuals, since single precision drifts
 _MEMORY = 5  # during burn-in, the estimate is an average over about this many sweeps
 _WARM_UP = 40  # sweeps that ignore the children, who would otherwise lock in the overfull tree of the start
-_FEWEST_SAMPLES = 150
+_FEWEST_SAMPLES = 400
 _NO_DRAWS = np.empty((0, 2))
 
 
@@ -155,7 +155,7 @@ class TreeMCMC(_TreeStructured):
 
     max_iter: int = iteration_limit(1000)
     tol: float = tolerance(1e-3)
-    burn_in: int = option(200, "Sweeps to discard before the average begins.", 0, 100_000)
+    burn_in: int = option(80, "Sweeps to discard before the average begins.", 0, 100_000)
     seed: int = option(0, "Fixes the chain's random numbers.", 0, 2**32 - 1)
 
     def step(self, system: System, state: TreeState) -> TreeState:
