@@ -136,4 +136,6 @@ def test_the_controls_follow_the_link_and_the_link_the_controls():
     assert not app.exception
     assert not app.error
     assert from_query(app.query_params)[0].x == "option.max_iter"
+    app.sidebar.selectbox[2].select("faces").run()
+    assert (from_query(app.query_params)[0].size, app.sidebar.number_input[2].value) == (32, 32)
     app.session_state["tune-visit"].cancel()

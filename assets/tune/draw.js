@@ -36,6 +36,7 @@ function setAttributes(element, attributes) {
 function formatted(value, metric) {
   if (metric.name === "success") return `${Math.round(100 * value)}%`;
   if (metric.name === "cpu_seconds") return String(Number(value.toPrecision(2)));
+  if (Math.abs(value) >= 100) return value.toFixed(0);
   return value.toFixed({ ssim: 2, iterations: 0 }[metric.name] ?? 1);
 }
 
@@ -51,11 +52,12 @@ function scaleOf(values, metric) {
   const [least, most] = [Math.min(...warped), Math.max(...warped)];
   const rough = (most - least || 1) / 6;
   const decade = 10 ** Math.floor(Math.log10(rough));
-  const step = log ? 1 : decade * [1, 2, 5, 10].find((times) => times * decade >= rough);
+  const step = log ? (most - least < 2 ? 0.5 : 1) : decade * [1, 2, 5, 10].find((times) => times * decade >= rough);
   const first = Math.floor(least / step + 1e-9);
   const steps = Math.max(1, Math.ceil(most / step - 1e-9) - first);
   const ticks = Array.from({ length: steps + 1 }, (_, index) => {
-    const value = Number((log ? 10 ** (first + index) : (first + index) * step).toPrecision(10));
+    const exact = (first + index) * step;
+    const value = Number(log ? (10 ** exact).toPrecision(2) : exact.toPrecision(10));
     return { at: index / steps, label: metric.name === "success" ? formatted(value, metric) : String(value) };
   });
   return { ticks: values.length ? ticks : [], at: (value) => (warp(value) / step - first) / steps };

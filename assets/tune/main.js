@@ -5,7 +5,7 @@ const DWELL_MS = 200; // so that crossing a point on the way to the list of runs
 const PANEL_WIDTH = 300;
 
 // Kept at module level, so that the chart survives being mounted afresh.
-const view = { root: null, data: null, send: null, chosen: null, timer: null, dwell: null, width: 0 };
+const view = { root: null, data: null, send: null, wanted: null, chosen: null, timer: null, dwell: null, width: 0 };
 
 function render() {
   const { root, data } = view;
@@ -25,7 +25,7 @@ function render() {
 
 function chartAndRuns(chart) {
   const ready = allPoints(chart).filter((point) => point.runs.length);
-  if (!ready.some((point) => point.id === view.chosen)) view.chosen = ready[0]?.id ?? null;
+  view.chosen = (ready.find((point) => point.id === view.wanted) ?? ready[0])?.id;
   const count = chart.panels.length;
   const total = Math.max(view.root.clientWidth, 260);
   const beside = total > (count > 2 ? 1300 : 900);
@@ -33,7 +33,7 @@ function chartAndRuns(chart) {
   const fit = Math.max(1, Math.min(count, Math.floor(room / PANEL_WIDTH)));
   const across = Math.ceil(count / Math.ceil(count / fit));
   const width = Math.floor(room / across) - 4;
-  const height = Math.round(Math.max(280, Math.min(width * 0.95, innerHeight - 370)));
+  const height = Math.round(Math.max(280, Math.min(width * 1.15, innerHeight - 270, 600)));
   const [scaleFor, legend, draw] = chart.heat ? [heatScale, heatLegend, heatPanel] : [curveScale, curveLegend, curvePanel];
   const scale = scaleFor(chart);
   const panels = chart.panels.map((panel) => {
@@ -43,8 +43,8 @@ function chartAndRuns(chart) {
       ["svg", { width, height, role: "group", "aria-label": label }, draw(panel, view, scale, width, height)],
     ]];
   });
-  const reading = chart.heat ? "Each cell is a mean." : "Points are means; the spread holds the middle half of the runs or more.";
-  const hint = `${reading} ${chart.note} Click one to open its middle run in Live. Arrow keys move, Enter opens and P pins.`;
+  const reading = chart.heat ? "Each cell is a mean." : "Each point is a mean, with the range of at least the middle half of its runs.";
+  const hint = `${reading} Click one to open its middle run in Live. ${chart.note} Arrow keys move, Enter opens and P pins.`;
   return ["div", { class: beside ? "body beside" : "body" }, [
     ["div", { class: "chart" }, [
       ["div", { class: "legend" }, legend(chart, scale)],
@@ -56,7 +56,7 @@ function chartAndRuns(chart) {
 }
 
 function choose(id) {
-  view.chosen = id;
+  view.wanted = id;
   render();
 }
 
@@ -105,11 +105,11 @@ function listen(root) {
 // An answer with no news does not call the component again, so the timer goes on by itself, more slowly.
 function poll(delay) {
   clearTimeout(view.timer);
-  if (!view.data.running) return;
+  if (!view.data.ask) return;
   view.timer = setTimeout(() => {
     if (!view.root.isConnected) return;
     view.send("tick", Date.now());
-    poll(3 * POLL_MS);
+    poll(delay + POLL_MS);
   }, delay);
 }
 
@@ -121,5 +121,5 @@ export default function ({ data, parentElement, setStateValue }) {
   if (view.root.parentNode !== parentElement) parentElement.append(view.root);
   Object.assign(view, { data, send: setStateValue });
   render();
-  poll(POLL_MS);
+  poll(POLL_MS + data.done / 2); // a long table takes longer to send
 }

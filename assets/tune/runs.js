@@ -9,18 +9,19 @@ function runList(view) {
   const points = allPoints(chart).filter((point) => point.runs.length);
   const chosen = points.find((point) => point.id === view.chosen);
   const full = pinned.cards.length >= pinned.most;
+  const isVerdict = chart.metric.name === "success";
   const rows = (chosen?.runs ?? []).map((run) => {
     const isPinned = pinned.cards.some((card) => card.key === run.key);
     const action = isPinned ? "Unpin" : "Pin";
     const button = { "data-pin": run.key, "aria-label": `${action} ${run.name}`, disabled: full && !isPinned ? "" : null };
     return ["tr", { "data-key": run.key }, [
       ["td", {}, [liveLink(run.link, run.name, `Open ${run.name} in Live`)]],
-      ["td", {}, formatted(run.value, chart.metric)],
+      ["td", {}, isVerdict ? (run.value ? "yes" : "no") : formatted(run.value, chart.metric)],
       ["td", {}, [["button", button, action]]],
     ]];
   });
   const options = points.map((point) => ["option", { "data-key": point.id, value: point.id }, point.id]);
-  const head = ["tr", {}, [["th", {}, "Open in Live"], ["th", {}, chart.metric.title], ["td", {}]]];
+  const head = ["tr", {}, [["th", {}, "Open in Live"], ["th", {}, isVerdict ? "Succeeded" : chart.metric.title], ["td", {}]]];
   return [
     ["label", {}, [["span", {}, "The runs behind a point"], ["select", {}, options]]],
     ["div", { class: "scroll" }, [["table", {}, [["thead", {}, [head]], ["tbody", {}, rows]]]]],

@@ -13,13 +13,17 @@ from oamrf_core.experiments.setup import Method, Scene
 from oamrf_core.experiments.sweep import MEASURES, recovery_case
 from oamrf_core.problem import Acquisition
 
-_METHODS = {
-    "oamrf": ("oamrf", ()),
-    "pc-sbl": ("pc-sbl", ()),
-    "bsbl (EM)": ("bsbl", (("rule", "em"),)),
-    "bsbl (BO)": ("bsbl", (("rule", "bo"),)),
-}
+_NOISY_BELOW_DB = 20
 _SUCCESSFUL_SHARE = 0.25
+
+
+def _methods(transform: str, snr_db: float) -> dict[str, Method]:
+    """BSBL gets the noise rule that its authors advise for the SNR."""
+    noise_rule = ("noise_rule", "low-snr" if snr_db < _NOISY_BELOW_DB else "high-snr")
+    blocks = {
+        f"bsbl ({rule.upper()})": Method("bsbl", transform, (noise_rule, ("rule", rule))) for rule in ("em", "bo")
+    }
+    return {"oamrf": Method("oamrf", transform), "pc-sbl": Method("pc-sbl", transform), **blocks}
 
 
 def _cases(request: Request) -> list[Case]:
@@ -30,12 +34,13 @@ def _cases(request: Request) -> list[Case]:
         recovery_case(
             sample,
             Scene(acquisition=Acquisition(rate, snr_db, "bernoulli", seed)),
-            Method(solver, transform, options),
+            method,
             panel=panel,
             method=name,
         )
         for panel, transform, seed, sample in images
-        for (rate, snr_db), (name, (solver, options)) in product(settings, _METHODS.items())
+        for rate, snr_db in settings
+        for name, method in _methods(transform, snr_db).items()
     ]
 
 

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -155,8 +156,10 @@ def _recover(run: Run) -> Generator[None, None, Row]:
     method.check(sample.pixels.shape, scene.acquisition.count(sample.pixels.size))
     problem = scene.measure(sample.pixels)
     training = sample.training() if method.needs_training else None
-    steps = iterate(problem, method.solver, method.transform, training=training, **dict(method.options))
-    watch = Stopwatch()
+    start = partial(iterate, problem, method.solver, method.transform, training=training, **dict(method.options))
+    if solver_class(method.solver).needs_training:
+        next(start())  # trained priors are cached, so only the first case to use one would pay for it
+    steps, watch = start(), Stopwatch()
     while True:
         with watch:
             result = next(steps)

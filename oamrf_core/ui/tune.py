@@ -44,7 +44,7 @@ def show_tune() -> None:
     with toolbar:
         _buttons(controls.plan, visit, sweep)
     running = visit.running  # read once, and first: if the last row lands after this, the chart asks again
-    _chart(controls.plan, visit, sweep, running)
+    _chart(controls, visit, sweep, running)
     if not running:
         _experiment_results(sweep)
 
@@ -63,16 +63,17 @@ def _buttons(plan: Plan, visit: Visit, sweep: Sweep) -> None:
         st.button("Clear kept", key="tune-clear", on_click=visit.kept_sweeps.clear)
 
 
-def _chart(plan: Plan, visit: Visit, sweep: Sweep, running: bool) -> None:
+def _chart(controls: Controls, visit: Visit, sweep: Sweep, running: bool) -> None:
     """Drawn by our own component, since a Plotly chart blinks each time its data change, and takes no keys."""
     reasons = Counter(row["error"] for row in list(sweep.rows.values()) if row["error"])
     data = {
         "running": running,
+        "ask": running or controls.awaits_echo,
         "done": len(sweep.rows),
         "total": len(sweep.cases),
         "status": _status(sweep, running),
         "failures": [f"{count} could not run: {reason}" for reason, count in reasons.most_common(_SHOWN_REASONS)],
-        "chart": None if sweep.experiment else chart_data(plan, sweep, visit.kept_sweeps),
+        "chart": None if sweep.experiment else chart_data(controls.plan, sweep, visit.kept_sweeps),
         "pinned": {**pinned_data(visit), "most": MAX_PINNED_RUNS},
     }
     st.html(f"<style>.st-key-{_CHART} {{ opacity: 1 !important }}</style>")

@@ -1,5 +1,6 @@
 """The Tune page's controls, and their place in the URL."""
 
+import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from oamrf_core.experiments.values import split
 from oamrf_core.gallery import COLLECTIONS
 from oamrf_core.options import Option, options_of
 from oamrf_core.solvers.registry import SOLVERS
+from oamrf_core.ui.setups import Setup
 from oamrf_core.ui.tune_plan import (
     Plan,
     axes_of,
@@ -23,6 +25,8 @@ from oamrf_core.ui.widgets import Options, option_widgets
 
 _DECLARED = options_of(Plan)
 _HELD = ("rate", "snr_db", "transform", "sensing", "sparsity")
+_PRESET = "tune-preset"
+_ECHO_SECONDS = 3.0
 _OWN = "Your own sweep"
 
 
@@ -33,28 +37,37 @@ class Controls:
     plan: Plan = field(default_factory=Plan)
     ignored: list[str] = field(default_factory=list)
     _generation: int = 0
-    _written: dict[str, str] | None = None
-    _echoed: bool = True
+    _query: dict[str, str] = field(default_factory=dict)
+    _linked: Plan = field(default_factory=Plan)
+    _late_until: float = 0.0
+
+    @property
+    def awaits_echo(self) -> bool:
+        """Whether the browser may still be sending the link from before the last one written."""
+        return time.monotonic() < self._late_until
 
     def load(self, plan: Plan) -> None:
-        self.plan, self.ignored = plan, []
+        self.plan = plan
         self._generation += 1
 
     def read_link(self) -> None:
-        """Load a link that we did not write. Until the browser echoes our last, another is only one that is late."""
+        """Follow a new link, or the browser's Back."""
         query = st.query_params.to_dict()
-        if query == self._written:
-            self._echoed = True
-        elif query and self._echoed:
-            plan, ignored = from_query(query)
-            self.load(plan)
-            self.ignored, self._written = ignored, None
+        if not query and _PRESET not in st.session_state:  # come from another page, so the last plan stands
+            self._query, self._linked = {}, Plan()
+        elif query == self._query:
+            self._late_until = 0.0
+        elif not self.awaits_echo:
+            self._linked, self.ignored = from_query(query)
+            self.load(self._linked)
+            self._query = query
 
     def write_link(self) -> None:
-        query = to_query(self.plan)
-        if query != self._written or not st.query_params:
-            st.query_params.from_dict(query)
-            self._written, self._echoed = query, False
+        """Only after a change: each write is a step in the browser's history, which Back must be able to pass."""
+        if self.plan != self._linked:
+            self._query, self._linked, self.ignored = to_query(self.plan), self.plan, []
+            self._late_until = time.monotonic() + _ECHO_SECONDS
+            st.query_params.from_dict(self._query)
 
     def sidebar(self) -> None:
         if self.plan.experiment:
@@ -67,7 +80,7 @@ class Controls:
         y, y_values = self._axis(
             "y", "And sweep", {"": Option("", "")} | {name: axes[name] for name in axes if name != x}
         )
-        values = {"images": self._setting("images", "Images", format_func=COLLECTIONS.get)}
+        values = {"images": self._setting("images", "Images", format_func=COLLECTIONS.get, on_change=self._suit_images)}
         with st.container(horizontal=True):
             for name, label in (("count", "Count"), ("seeds", "Seeds"), ("size", "Size")):
                 values[name] = self._setting(name, label, width=72, help=None)
@@ -83,19 +96,27 @@ class Controls:
     def presentation(self) -> None:
         """The preset, the measure and the kind of chart. It follows ``sidebar``, whose settings it names."""
         names = {plan.work: name for name, plan in PRESETS.items()}
-        st.session_state["tune-preset"] = current = names.get(self.plan.work, _OWN)
+        st.session_state[_PRESET] = current = names.get(self.plan.work, _OWN)
         offered = [*PRESETS, *[_OWN] * (current == _OWN)]
-        st.selectbox("Preset", offered, key="tune-preset", on_change=self._load_preset, width=380)
+        st.selectbox("Preset", offered, key=_PRESET, on_change=self._load_preset, width=380)
         if not self.plan.experiment:
             metric = self._setting("metric", "Measure", format_func=title_of, width=160)
             view = self._setting("view", "Chart", format_func=str.capitalize, width=140, disabled=not self.plan.y)
             self.plan = replace(self.plan, metric=metric, view=view)
 
     def _load_preset(self) -> None:
-        self.load(PRESETS.get(st.session_state["tune-preset"], self.plan))
+        self.load(PRESETS.get(st.session_state[_PRESET], self.plan))
+
+    def _suit_images(self) -> None:
+        """As in Live, another kind of image brings the size, transform and sensing that suit it."""
+        images = st.session_state[self._key("images")]
+        suited = Setup().suited_to("", images)
+        size, transform, sensing = suited.scene.size, suited.method.transform, suited.scene.acquisition.sensing
+        self.plan = replace(self.plan, images=images, size=size or Plan.size, transform=transform, sensing=sensing)
 
     def _key(self, name: str) -> str:
-        return f"tune-{self._generation}-{name}"
+        follows_images = name in ("size", "transform", "sensing")
+        return f"tune-{self._generation}-{name}-{self.plan.images * follows_images}"
 
     def _setting(self, name: str, label: str, **style: Any) -> Any:
         declared, value = _DECLARED[name], getattr(self.plan, name)
@@ -116,7 +137,7 @@ class Controls:
             return "", ""
         declared, key = offered[name], self._key(f"{axis}-{name}")
         text = getattr(self.plan, f"{axis}_values") if name == old else suggested_values(name, declared)
-        label = f"Values of {axis_title(name)}"
+        label = f"{axis_title(name)} values"
         if declared.choices:
             start = [word for word in dict.fromkeys(split(text)) if word in declared.choices]
             return name, ", ".join(st.multiselect(label, declared.choices, start, key=key, help=declared.help))
