@@ -39,11 +39,18 @@ export class Board {
       this.#groups.set(key, el(folded ? "details" : "div", { class: `group ${name}` }, ...heading, el("div", { class: "grid" })));
     }
     const group = this.#groups.get(key);
-    group.style.setProperty("--count", ids.length);
-    group.style.setProperty("--half", ids.length > 3 ? Math.ceil(ids.length / 2) : ids.length);
+    for (const [name, value] of Object.entries(gridFor(ids))) group.style.setProperty(`--${name}`, value);
     setChildren(group.lastChild, ids.map((id) => this.card(id).node));
     return group;
   }
+}
+
+// The tidiest grid for a group that has the board to itself. An equation's panel takes a whole column.
+function gridFor(ids) {
+  const rows = ids.length <= 4 ? 1 : Math.max(2, Math.ceil(ids.length / 5));
+  const cells = ids.length + (ids.includes("phase") ? rows - 1 : 0);
+  const columns = Math.ceil(cells / rows);
+  return { count: ids.length, rows, columns, last: 1 + rows * columns - cells };
 }
 
 // Moving a node drops the keyboard's focus, so children that are already right are left alone.

@@ -55,7 +55,7 @@ export const THEMES = {
     off: "#f2a04a",
     miss: "#ffe066",
     alarm: "#e0503c",
-    diverging: ramp("#ffd9a0", "#cf7419", "#10141c", "#2f74d6", "#bfe0ff"),
+    diverging: ramp("#ffb45e", "#9c5a1c", "#10141c", "#285aa8", "#7dbaff"),
     probability: ramp("#10141c", "#2a62b8", "#9ccbff"),
     series: ["#63a4ff", "#f2a04a", "#3fc9a0", "#ec86c5", "#aab3c2", "#b294f5", "#dcc04a", "#52c8e8", "#f27d7d"],
   },
@@ -71,8 +71,9 @@ export function greyScale(top) {
   return { colours: GREYS, place: (value) => value / top, labels: [brief(top), "0"] };
 }
 
+// By square root, so that one scale serves from the first iteration to the last.
 export function heatScale(top) {
-  return { colours: HEAT, place: (value) => value / top, labels: [brief(top), "0"] };
+  return { colours: HEAT, place: (value) => Math.sqrt(value / top), labels: [brief(top), brief(top / 4, 2), "0"] };
 }
 
 export function signedScale(theme, limit, squeezed = false) {

@@ -14,7 +14,7 @@ class Host {
   update({ data, setStateValue }) {
     this.onEnded = data.notify ? () => setStateValue("ended", data.url) : null;
     this.viewer.panels = data.panels;
-    if (data.byPhase !== this.byPhase) this.viewer.timeline.byPhase = this.byPhase = data.byPhase;
+    if (data.byPhase !== this.viewer.offersPhases) this.viewer.timeline.byPhase = this.viewer.offersPhases = data.byPhase;
     if (data.url !== this.stream?.url) {
       this.stream?.stop();
       const stream = (this.stream = new Stream(data.url, () => this.#hear(stream)));
@@ -66,7 +66,7 @@ class Host {
     if (this.viewer.projecting) return;
     const scrolled = node.getRootNode().host?.closest("[data-testid=stMain]")?.scrollTop ?? 0;
     const above = Math.round(node.getBoundingClientRect().top + scrolled);
-    node.style.setProperty("--above", `${above < innerHeight / 4 ? above : 60}px`);
+    node.style.setProperty("--above", `${above < innerHeight / (this.viewer.panels ? 2 : 4) ? above : 60}px`);
   }
 }
 

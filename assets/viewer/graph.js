@@ -2,7 +2,7 @@
 
 const LEAST_CELL_FOR_LINES = 3.5;
 const LEAST_CELL_FOR_ARROWS = 16;
-const MOST_LONG_LINKS = 260;
+const MOST_LONG_LINKS = 4000;
 
 export const isTree = (edges) => !edges.offsets.length;
 
@@ -59,7 +59,7 @@ export function drawGridEdges(context, window, edges, colour, sites = window.sit
   strokeEdges(context, colour, Math.min(Math.max(window.cell / 22, 0.6), 1.6));
 }
 
-// A whole quadtree would be a blot, so this draws the coarsest links to active children, and one site's family.
+// A whole quadtree would be a blot, so this draws faint links to the active children, and one site's family in full.
 export function drawTreeEdges(context, window, edges, support, theme, site) {
   const link = (from, to) => {
     context.moveTo(window.x(from), window.y(from));
@@ -69,15 +69,14 @@ export function drawTreeEdges(context, window, edges, support, theme, site) {
   const parentOf = (child) => heard.get(child)?.find((other) => other < child);
   const childrenOf = (parent) => (listeners.get(parent) ?? []).filter((other) => other > parent);
   edges.coarseFirst ??= [...heard.keys()].sort((a, b) => distanceFromCorner(window, a) - distanceFromCorner(window, b));
-  context.beginPath();
-  let drawn = 0;
-  for (const child of edges.coarseFirst) {
-    if (parentOf(child) === undefined || !window.holds(child) || support?.at(child) <= 0.5) continue;
+  const isShown = (child) => parentOf(child) !== undefined && window.holds(child) && !(support?.at(child) <= 0.5);
+  const children = edges.coarseFirst.filter(isShown).slice(0, MOST_LONG_LINKS);
+  context.globalAlpha = Math.min(0.6, Math.max(0.04, (0.35 * window.cell * window.columns) / children.length));
+  for (const child of children) {
+    context.beginPath();
     link(child, parentOf(child));
-    if (++drawn > MOST_LONG_LINKS) break;
+    strokeEdges(context, theme.on, 0.8);
   }
-  context.globalAlpha = 0.5;
-  strokeEdges(context, theme.on, 0.7);
   context.globalAlpha = 1;
 
   context.beginPath();

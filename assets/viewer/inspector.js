@@ -12,16 +12,32 @@ import { mapInfo, verdictOf } from "./plates.js";
 const NEIGHBOURHOOD = 5;
 const MOST_TERMS = 4;
 
-// With a data term the bars add up to the log-odds. Otherwise they are just the method's signed maps.
-function termsAt({ layers, main }, site) {
-  if (!layers.data) {
-    const names = Object.keys(layers).filter((name) => layers[name] && main.about.maps[name]?.scale === "signed");
-    return names.slice(0, MOST_TERMS).map((name) => ({ label: mapInfo(main, name).title, from: 0, by: layers[name].at(site) }));
+function partsOf({ layers, main }) {
+  if (layers.data) {
+    const [Unary, Pairwise] = [layers.unary_used ?? layers.unary, layers.pairwise_used ?? layers.pairwise];
+    return Object.entries({ Data: layers.data, Unary, Pairwise }).filter(([, layer]) => layer);
   }
-  const parts = { Data: layers.data, Unary: layers.unary_used ?? layers.unary, Pairwise: layers.pairwise_used ?? layers.pairwise };
+  const names = Object.keys(layers).filter((name) => layers[name] && main.about.maps[name]?.scale === "signed");
+  return names.slice(0, MOST_TERMS).map((name) => [mapInfo(main, name).title, layers[name]]);
+}
+
+function explainSupport(parts, support) {
+  for (let site = 0; site < support.length; site += 1 + (support.length >> 8)) {
+    const total = parts.reduce((sum, [, layer]) => sum + layer.at(site), 0);
+    if (Math.abs(1 / (1 + Math.exp(-total)) - support.at(site)) > 0.02) return false;
+  }
+  return parts.length > 0;
+}
+
+// With a data term, the terms add up to the log-odds. Other methods' signed maps are added up only if they do too.
+function termsAt(view, site) {
+  const parts = partsOf(view);
+  if (!view.layers.data && !explainSupport(parts, view.layers.support)) {
+    return parts.map(([label, layer]) => ({ label, from: 0, by: layer.at(site) }));
+  }
   const terms = [];
   let total = 0;
-  for (const [label, layer] of Object.entries(parts).filter(([, layer]) => layer)) {
+  for (const [label, layer] of parts) {
     terms.push({ label, from: total, by: layer.at(site) });
     total += layer.at(site);
   }
@@ -66,10 +82,10 @@ export class InspectorCard extends Card {
     if (view.layers.support) {
       const size = width > 330 ? 13 : 11.5;
       const terms = termsAt(view, view.site);
-      const used = terms.length * Math.min(2.2 * size, height / 9);
+      const used = terms.length * Math.min(3.2 * size, height / 9);
       drawTerms(context, width, used, terms, view.theme, size);
-      const top = used + size + 10;
-      const side = Math.min(height - top - 2, 0.42 * width);
+      const side = Math.min(height - used - size - 12, 0.45 * width);
+      const top = (used + size + 10 + height - side - 2) / 2;
       write(context, "Neighbours", 0, top - size / 2 - 2, view.theme.faint, { size: size - 1 });
       write(context, "Probability so far", side + 12, top - size / 2 - 2, view.theme.faint, { size: size - 1 });
       context.translate(0, top);

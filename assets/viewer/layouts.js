@@ -60,10 +60,10 @@ function compareGroups(view, all) {
 
 function projectorPanels(view, all) {
   if (!view.isLive) return [...all.truth, ...all.estimates, ...all["psnr-time"]];
-  const last = view.phase ? ["phase"] : all.truth.length ? all.psnr : ["residual"];
   const maps = [...all.maps.slice(0, 3), ...all.graph];
   const model = maps.length > 3 ? [maps[0], ...maps.slice(2)] : maps;
-  return [...all.truth, "estimate", ...last, ...model];
+  if (view.phase) return ["phase", "estimate", ...model];
+  return [...all.truth, "estimate", all.psnr[0] ?? "residual", ...model];
 }
 
 export function groupsOf(view, chosen, projecting) {

@@ -44,7 +44,11 @@ export class MapCard extends Card {
       if (lens.hover !== null) outlineSite(context, lens.window(width), lens.hover, 0);
     });
     const legend = [theme, plate.scale?.colours, String(plate.scale?.labels), String(plate.key)];
-    this.legend.paint(legend, (context, _, height) => paintLegend(context, height, plate, theme));
+    this.legend.paint(legend, (context, width, height) => {
+      const growth = width / (LEGEND_WIDTH - 6);
+      context.scale(growth, growth);
+      paintLegend(context, height / growth, plate, theme);
+    });
   }
 
   drag(by) {

@@ -19,7 +19,7 @@ export class PhaseBar {
   draw({ phase }) {
     const { timeline } = this.viewer;
     const titles = timeline.phases.map(({ title }) => title);
-    this.node.hidden = !titles.length;
+    this.node.hidden = !titles.length || Boolean(this.viewer.panels && !this.viewer.offersPhases && !phase);
     if (String(titles) !== this.#titles) {
       this.#titles = String(titles);
       const chip = (title, k) => el("button", { onclick: () => this.viewer.act(() => timeline.showPhase(k)) }, title);

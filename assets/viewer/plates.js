@@ -9,7 +9,7 @@ import { bitCount, drawGridEdges, drawTreeEdges, edgeCount, heardBy, isTree, sho
 import { brief, counted, decibels, duration, roundUp, signed } from "./numbers.js";
 import { reachOf } from "./recording.js";
 
-const LEAST_CELL_FOR_MARKS = 4.5;
+const LEAST_CELL_FOR_MARKS = 3.8;
 
 // Simulated images lie between 0 and 1. Measured ones are in the user's units, and take their range from the run.
 function whiteLevel({ recording, main }) {
@@ -47,14 +47,21 @@ export function truthPlate(view) {
   return { title: "Truth", badge: `${height} × ${width}`, caption, ...picture(view, view.recording.truth) };
 }
 
+// A method that needs more iterations than the rest would look worse than it is, so this says where it ends.
+function progressOf(track, { iteration }) {
+  const last = track.frames.at(-1);
+  if (!track.done) return `iteration ${iteration}, still running`;
+  if (iteration === last.iteration) return `${track.state}, ${counted(iteration, "iteration")}`;
+  return `${iteration} of ${last.iteration}${last.psnr == null ? "" : `; ends at ${decibels(last.psnr)}`}`;
+}
+
 export function estimatePlate(view, index) {
   const [track, frame] = [view.recording.tracks[index], view.frames[index]];
   const isStepped = view.isLive && !index;
   const plate = { title: isStepped ? "Estimate" : track.about.label, hint: track.about.summary, track, index };
   if (!frame) return { ...plate, caption: track.about.summary };
   const scores = [frame.ssim != null && `SSIM ${frame.ssim.toFixed(3)}`, duration(frame.seconds), frame.transform];
-  const ended = track.done && frame.iteration === track.frames.at(-1).iteration;
-  const progress = ended ? `${track.state}, ${counted(frame.iteration, "iteration")}` : `iteration ${frame.iteration}`;
+  const progress = progressOf(track, frame);
   const caption = `${scores.filter(Boolean).join(" · ")}\n${isStepped ? `What ${track.about.label} recovers.` : progress}`;
   return { ...plate, caption, badge: frame.psnr == null ? "" : decibels(frame.psnr), ...picture(view, frame.layers.image) };
 }
@@ -78,7 +85,7 @@ export function errorPlate(view, index) {
 }
 
 export function uncertaintyPlate(view) {
-  const top = view.recording.truth ? 0.4 * view.errorLimit * whiteLevel(view) : roundUp(reachOf(view.main, "std"));
+  const top = view.recording.truth ? view.errorLimit * whiteLevel(view) : roundUp(reachOf(view.main, "std"));
   const caption = "Each pixel's standard deviation, by the method's own account.";
   return { title: "Uncertainty", caption, track: view.main, ...scaled(view.layers.std, heatScale(top)) };
 }

@@ -104,6 +104,8 @@ export class Timeline {
   }
 
   showPhase(phase) {
+    // At the end of a run nothing changes any more, so there would be nothing to see.
+    if (!this.byPhase && this.atEnd && this.complete) this.seek(1);
     this.pause();
     this.byPhase = phase !== null;
     this.phase = phase ?? 0;

@@ -23,6 +23,7 @@ export class Viewer {
   errorLimit = 0.25;
   projecting = false;
   panels = null;
+  offersPhases = false; // even though the panels were chosen
   recording = null;
   stream = null;
   scrolledAt = -Infinity;

@@ -54,10 +54,8 @@ def _adjust(upload: Any) -> None:
     if upload is None:
         return
     if st.session_state.get("picture.read", (None,))[0] != upload.file_id:
-        read = read_picture(upload, colour=True)
-        shrink = min(1.0, _WORKING_SIDE / min(read.pixels.shape[:2]))
-        height, width = (max(1, round(side * shrink)) for side in read.pixels.shape[:2])
-        pixels = load_image(read.pixels, (height, width), colour=True).astype(np.float32)
+        read = read_picture(upload, colour=True, at_most=_WORKING_SIDE)
+        pixels = read.pixels.astype(np.float32)
         st.session_state["picture.read"] = upload.file_id, pixels, read.notes, read.is_ink_on_paper
     _, pixels, notes, is_ink = st.session_state["picture.read"]
     preview, controls = st.columns(2)

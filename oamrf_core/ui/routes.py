@@ -20,9 +20,11 @@ from oamrf_core.ui.runs import STORE
 from oamrf_core.ui.script import RUN_FILE_NAME
 from oamrf_core.ui.sharing import MEGABYTE
 from oamrf_core.ui.show import SHOWS, Show, Slot
+from oamrf_core.ui.work import QUEUE
 
 _LONGEST_POLL_SECONDS = 2.0
-_FIRST_LOOK_SECONDS, _LATER_LOOK_SECONDS = 0.02, 0.1
+_LOOK_SECONDS, _GATHER_SECONDS = 0.02, 0.06
+_JOBS_OF_ONE_VISITOR = 8
 _PACKET_BYTES = 2 * MEGABYTE
 _LONGEST_EXPORT_WAIT_SECONDS = 30.0
 _LARGEST_STRIP = 30 * MEGABYTE
@@ -67,15 +69,19 @@ async def _frames(request: Request) -> Response:
         slots["survey"] = show.survey
     wanted = {name: slot for name, slot in slots.items() if name in held or not held}
 
-    # Once there is something to look at, frames can wait a little and travel together.
-    has_frames = any(_count_held(held.get(name, ""), slot.track()) for name, slot in wanted.items())
-    deadline = time.monotonic() + _LONGEST_POLL_SECONDS
+    # Once there is something to look at, frames wait a little and travel together; the more so in a busy class.
+    crowd = max(1, len(QUEUE) / _JOBS_OF_ONE_VISITOR)
+    pause, deadline = _LOOK_SECONDS * crowd**0.5, time.monotonic() + _LONGEST_POLL_SECONDS
+    tracks = {name: slot.track() for name, slot in wanted.items()}
+    has_frames = "0" not in held or _count_held(held["0"], tracks["0"])
+    if held and has_frames and not all(track.done for track in tracks.values()):
+        await asyncio.sleep(pause := _GATHER_SECONDS * crowd)
     while True:
         tracks = {name: slot.track() for name, slot in wanted.items()}
         news = {name: track for name, track in tracks.items() if held.get(name) != _progress(track)}
         if news or time.monotonic() > deadline:
             break
-        await asyncio.sleep(_LATER_LOOK_SECONDS if has_frames else _FIRST_LOOK_SECONDS)
+        await asyncio.sleep(pause)
     for name, track in news.items():
         packet.add_track(name, track, _count_held(held.get(name, ""), track), _PACKET_BYTES)
     STORE.trim()
@@ -114,7 +120,7 @@ async def _download(request: Request) -> Response:
         absent.append(show.survey)
     deadline = time.monotonic() + _LONGEST_EXPORT_WAIT_SECONDS
     while not all([slot.track().done for slot in absent]) and time.monotonic() < deadline:  # noqa: C419
-        await asyncio.sleep(_FIRST_LOOK_SECONDS)
+        await asyncio.sleep(_LOOK_SECONDS)
     content = await run_in_threadpool(_DOWNLOADS[name], exports.settled(show.recording()))
     headers = _HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, headers=headers, media_type="application/octet-stream")

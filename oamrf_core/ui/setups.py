@@ -1,6 +1,7 @@
 """Everything that a visitor has chosen on Live and Compare, and the nearest set-up that can run."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.setup import Method, Scene
@@ -13,12 +14,21 @@ MOST_METHODS = 8
 
 _MATRIX_FREE_SENSING = "fast"
 
-# Size, sensing and transform for each kind of image.
+_SMALL_BASELINES = (DEFAULT_SOLVER, "bernoulli", "lasso", "tv")
+
+
+class _Suited(NamedTuple):
+    size: int
+    sensing: str
+    transform: str
+    baselines: tuple[str, ...]
+
+
 _SUITED = {
-    "digits": (28, "bernoulli", "identity"),
-    "faces": (32, "bernoulli", "dct"),
-    "pictures": (32, "bernoulli", "db2"),
-    "photos": (128, _MATRIX_FREE_SENSING, "auto"),
+    "digits": _Suited(28, "bernoulli", "identity", _SMALL_BASELINES),
+    "faces": _Suited(32, "bernoulli", "dct", _SMALL_BASELINES),
+    "pictures": _Suited(32, "bernoulli", "db2", _SMALL_BASELINES),
+    "photos": _Suited(128, _MATRIX_FREE_SENSING, "auto", (DEFAULT_SOLVER, "turbo-amp", "lasso", "tv")),
 }
 
 
@@ -28,25 +38,27 @@ class Setup:
 
     scene: Scene = Scene("digit-3", 28)
     method: Method = Method("oamrf", "identity")
-    baselines: tuple[str, ...] = (DEFAULT_SOLVER, "bernoulli", "omp", "tv")
+    baselines: tuple[str, ...] = _SMALL_BASELINES
     rivals: tuple[Method, ...] = (Method("oamrf"), Method(DEFAULT_SOLVER), Method("lasso"), Method("tv"))
 
     def with_image(self, key: str) -> "Setup":
-        """Another gallery image. One of another kind brings the size, sensing and transform that suit it."""
+        """Another gallery image. One of another kind brings the settings that suit it."""
         old, new = gallery().get(self.scene.image), gallery()[key]
         if old and old.collection == new.collection:
             return replace(self, scene=replace(self.scene, image=key))
         return self.suited_to(key, new.collection)
 
     def suited_to(self, image: str, collection: str) -> "Setup":
-        size, sensing, transform = _SUITED[collection]
-        chosen = self.scene.acquisition.sensing
-        if any(chosen == usual for _, usual, _ in _SUITED.values()):
-            chosen = sensing
-        scene = replace(self.with_sensing(chosen).scene, image=image, size=size)
+        """Sensing and baselines change only if they are still those that came with some kind of image."""
+        size, sensing, transform, baselines = _SUITED[collection]
+        if all(self.scene.acquisition.sensing != usual.sensing for usual in _SUITED.values()):
+            sensing = self.scene.acquisition.sensing
+        if all(self.baselines != usual.baselines for usual in _SUITED.values()):
+            baselines = self.baselines
+        scene = replace(self.with_sensing(sensing).scene, image=image, size=size)
         if transform not in solver_class(self.method.solver).transforms:
             transform = "auto"
-        return replace(self, scene=scene, method=replace(self.method, transform=transform))
+        return replace(self, scene=scene, method=replace(self.method, transform=transform), baselines=baselines)
 
     def with_sensing(self, sensing: str) -> "Setup":
         how = self.scene.acquisition

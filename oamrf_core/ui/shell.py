@@ -1,7 +1,11 @@
 """What surrounds every page, and what the server does as it starts."""
 
+import gc
+import sys
 from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import Any
 
 import streamlit as st
 from streamlit import net_util
@@ -33,10 +37,19 @@ def dress() -> None:
 async def lifespan(_: object) -> AsyncIterator[None]:
     # Streamlit has no setting for this: when shared, or asked by a foreign page, it would query an outside service.
     net_util.get_external_ip = lambda: None
+    if sys.version_info < (3, 12):
+        cached_property.__get__ = _get_without_lock  # type: ignore[method-assign, assignment]
     # The queue's workers already fill the cores.
     with threadpool_limits(1):
         QUEUE.submit(Job(_warm_up(), lag=10, patience=600))
         yield
+
+
+def _get_without_lock(self: "cached_property[Any]", instance: Any, owner: Any = None) -> Any:
+    """As from Python 3.12. In 3.11 all instances share a lock, so one visitor's slow solver would stall the others'."""
+    if instance is None:
+        return self
+    return instance.__dict__.setdefault(self.attrname, self.func(instance))
 
 
 def _warm_up() -> Generator[None, None, None]:
@@ -46,3 +59,6 @@ def _warm_up() -> Generator[None, None, None]:
     for method in [*live_methods(Setup.method, Setup.baselines), *Setup.rivals]:
         compile_kernels(method)
         yield
+    # The libraries' objects would otherwise be searched for garbage again and again, while everyone waits.
+    gc.collect()
+    gc.freeze()

@@ -59,7 +59,7 @@ class Job(Generic[T]):
 
     @property
     def rank(self) -> float:
-        return (self._spent + _TURN_SECONDS) * self.lag if self.wanted else -1.0
+        return (self._spent + _TURN_SECONDS * (1 + bool(self.items))) * self.lag if self.wanted else -1.0
 
     def take_turn(self) -> None:
         began, used = time.monotonic(), time.thread_time()
@@ -67,7 +67,8 @@ class Job(Generic[T]):
             while self.wanted:
                 if (item := next(self._steps)) is not None:
                     self.items.append(item)
-                if time.monotonic() - began > _TURN_SECONDS:
+                is_first = item is not None and len(self.items) == 1  # others may still be waiting for theirs
+                if is_first or time.monotonic() - began > _TURN_SECONDS:
                     self._spent += time.thread_time() - used
                     return
             self.stopped = True
@@ -107,6 +108,9 @@ class Queue:
                     thread.start()
             self._changed.notify()
         return job
+
+    def __len__(self) -> int:
+        return len(self._jobs)
 
     def close(self) -> None:
         with self._changed:
