@@ -1,13 +1,13 @@
 """Speed and quality of the classic and wavelet-tree solvers, on the gallery.
 
-Usage: python benchmarks/baselines.py [peers] [products] [defaults] [quality]
+Usage: python -m benchmarks.baselines [peers] [products] [defaults] [quality]
 
 peers     omp, lasso and tv beside scikit-learn, PyLops and PyProximal, at equal quality
 products  the share of turbo-amp's time that goes on products with a dense 5000 x 16384 matrix
 defaults  what choosing a weight or a sparsity from the measurements loses against the best one
 quality   all eight solvers, by kind of sensing
 
-Times are CPU seconds on one thread, for whole calls with their set-up.
+Times are on one thread, for whole calls with their set-up.
 """
 
 import argparse
@@ -19,10 +19,11 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from peer_solvers import PEERS, mean_psnr
 from threadpoolctl import threadpool_limits
 
 import oamrf_core as oa
+from benchmarks.peer_solvers import PEERS, mean_psnr
+from benchmarks.timing import best_time
 from oamrf_core.arrays import Array
 from oamrf_core.gallery import gallery_image
 from oamrf_core.sensing.operators import Matrix
@@ -61,12 +62,7 @@ def quality(method: Method, problems: Sequence[oa.Problem]) -> float:
 
 
 def seconds(method: Method, problems: Sequence[oa.Problem]) -> float:
-    passes = []
-    for _ in range(3):
-        start = time.process_time()
-        quality(method, problems)
-        passes.append(time.process_time() - start)
-    return min(passes) / len(problems)
+    return best_time(lambda: [method(problem) for problem in problems], budget=2) / len(problems)
 
 
 def cut_short(method: Method, problems: Sequence[oa.Problem], target: float) -> Method:

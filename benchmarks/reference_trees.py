@@ -1,6 +1,6 @@
 """Compare cosamp, model-cs and the subtree selection with outputs of the Rice model-based CS toolbox.
 
-Usage: python benchmarks/reference_trees.py PATH
+Usage: python -m benchmarks.reference_trees PATH
 
 PATH is a folder. Its cosamp.npz and modelcs.npz hold A, y, K and iterates_exact: every iterate of the program, with its
 least squares solved exactly. Its cssa.npz holds coefficients x, counts K and the selections mask_ref. Exits with 1 if

@@ -36,7 +36,7 @@ class Sensing:
     def probed(cls, D: Operator, tree: Tree) -> Self:
         """Estimate the energies from random probes, keeping only those differences that chance cannot explain."""
         probes = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, D.shape[0]))
-        rough = sum(D.backward(probe) ** 2 for probe in probes) / _PROBES
+        rough = sum((D.backward(probe) ** 2 for probe in probes), np.zeros(D.shape[1])) / _PROBES
         sizes = np.maximum(tree.sizes, 1)
         means, squares = tree.totals(rough) / sizes, tree.totals(rough**2) / sizes
         chance = np.sqrt(2 / (_PROBES * np.minimum(sizes, D.shape[0])))

@@ -122,8 +122,8 @@ def least_squares(system: System, support: Array, start: Fit, tolerance: float) 
     chance = max(tolerance**2, _rounding(D)) * len(support) / len(residual)
     for _ in range(_MOST_STEPS):
         gradient = backward(residual)
-        size = gradient @ gradient
-        if size <= chance * max(residual @ residual, EXACT * len(x)):
+        size = float(gradient @ gradient)
+        if size <= chance * max(float(residual @ residual), EXACT * len(x)):
             break
         direction, previous = gradient + size / previous * direction, size
         echo = forward(direction)
