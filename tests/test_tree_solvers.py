@@ -139,3 +139,9 @@ def test_turbo_amp_damps_itself_for_correlated_patterns(rng):
     result = oa.recover(oa.Problem(A, A @ truth.ravel(), (32, 32)), "turbo-amp")
     assert result.channels[0].state.damping < 1
     assert oa.psnr(result.image, truth) > 22
+
+
+def test_turbo_amp_says_when_no_damping_helps(rng):
+    A = rng.standard_normal((400, 1024)) * np.geomspace(1e-48, 1, 400)[:, None]
+    problem = oa.Problem(A, A @ gallery_image("camera", 32).ravel(), (32, 32))
+    assert oa.recover(problem, "turbo-amp").status == "diverged"
