@@ -15,7 +15,7 @@ import scipy.fft
 
 from oamrf_core.arrays import Array, Shape, rms
 from oamrf_core.errors import UnsuitableSolver
-from oamrf_core.problem import Problem
+from oamrf_core.problem import Problem, real_rows
 from oamrf_core.recovery import recover
 from oamrf_core.result import Result, Status
 from oamrf_core.sensing.blocks import Blocks, TileGroup
@@ -90,9 +90,8 @@ class Split:
     """A problem parted into measurements to fit and measurements to predict. One seed gives one split."""
 
     def __init__(self, problem: Problem, seed: int = 0) -> None:
-        A, is_complex = as_operator(problem.A)
-        y = np.atleast_2d(problem.y)
-        self._A, self._y = A, np.hstack([y.real, y.imag]) if is_complex else y
+        A, _ = as_operator(problem.A)
+        self._A, self._y = A, real_rows(np.atleast_2d(problem.y))
         rng = np.random.default_rng(seed)
         if isinstance(A, Blocks):
             # Every tile gives up the same patterns, so that the rest is still block sensing.

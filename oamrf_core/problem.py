@@ -13,11 +13,13 @@ from oamrf_core.errors import InputError
 from oamrf_core.limits import check_pixels
 from oamrf_core.options import check_options, option
 from oamrf_core.sensing.kinds import SENSING
-from oamrf_core.sensing.operators import as_operator
+from oamrf_core.sensing.operators import Operator, as_operator
 
 # Brightness and two colour differences. It is orthonormal, so white noise stays white, and it gathers the detail in
 # one channel, which stands further above the noise than red, green or blue does.
 _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+
+COMPLEX_NOTE = "A is complex; its real and imaginary parts count as separate measurements of a real image."
 
 
 class Problem:
@@ -54,7 +56,7 @@ class Problem:
                 f"A has {columns} columns, but shape {height} x {width} has {height * width} pixels; {cure}."
             )
 
-        frames = _frames(y, rows, is_complex)
+        frames = as_frames(y, operator, is_complex)
         if self.is_colour and len(frames) != 3:
             raise InputError(f"A colour shape needs three rows in y (red, green, blue), not {len(frames)}.")
         self.y = frames[0] if len(frames) == 1 else frames
@@ -63,10 +65,9 @@ class Problem:
         if self.truth is not None and self.truth.shape != self.image_shape:
             raise InputError(f"truth has shape {self.truth.shape}; give an image of shape {self.image_shape}.")
 
-        real = np.hstack([frames.real, frames.imag]) if is_complex else frames
+        real = real_rows(frames)
         self.conditioned = condition(operator, _OPPONENT @ real if self.is_colour else real)
-        stacked = ("A is complex; its real and imaginary parts count as separate measurements of a real image.",)
-        self.notes = stacked * is_complex + self.conditioned.notes
+        self.notes = (COMPLEX_NOTE,) * is_complex + self.conditioned.notes
 
     @property
     def is_colour(self) -> bool:
@@ -87,9 +88,16 @@ class Problem:
         return f"Problem({self.y.shape[-1]} measurements, image of shape {self.image_shape})"
 
 
-def _frames(y: ArrayLike, rows: int, is_complex: bool) -> Array:
+def as_frames(y: ArrayLike, A: Operator, is_complex: bool) -> Array:
+    """A user's y, checked against what ``as_operator`` made of A, with a row for each frame."""
+    rows = A.shape[0] // (1 + is_complex)
     values = numeric_array(y, "y")
     require_finite(values, "y")
+    if is_complex and values.dtype.kind != "c" and values.any() and _has_imaginary_part(A):
+        raise InputError(
+            "A is complex but y is real, so y's phase is missing; give the complex y, or the real part of A if that is "
+            "what was measured."
+        )
     if values.dtype.kind == "c" and not is_complex:
         if values.imag.any():
             raise InputError(
@@ -102,6 +110,16 @@ def _frames(y: ArrayLike, rows: int, is_complex: bool) -> Array:
     if frames.ndim != 2 or frames.shape[1] != rows:
         raise InputError(f"y has shape {values.shape}, but A has {rows} rows; give one measurement for each row of A.")
     return frames.astype(np.complex128 if is_complex else np.float64)
+
+
+def real_rows(frames: Array) -> Array:
+    """Complex measurements as their real parts, then their imaginary ones, to match the rows of ``as_operator``."""
+    return np.hstack([frames.real, frames.imag]) if np.iscomplexobj(frames) else frames
+
+
+def _has_imaginary_part(A: Operator) -> bool:
+    real, imaginary = np.split(A.forward(np.random.default_rng(0).standard_normal(A.shape[1])), 2)
+    return rms(imaginary) > 1e-6 * rms(real)
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,8 @@ def test_deep_pictures_keep_their_levels_and_say_how_they_were_scaled(format, bi
         (RAMP.astype("f4") * 900, {"compression": "zlib"}),
         (np.int16(RAMP * 30000 - 10000), {}),
         (np.uint16(RAMP * 65535), {"byteorder": ">"}),
+        (np.float32(RAMP), {"byteorder": ">", "compression": "zlib"}),
+        (np.uint16((1 - RAMP) * 65535), {"photometric": "miniswhite"}),
         (np.uint16(np.dstack([RAMP] * 3) * 65535), {"photometric": "rgb"}),
         (np.float32([RAMP] * 3), {"photometric": "rgb", "planarconfig": "separate"}),
     ],
@@ -192,3 +194,26 @@ def test_many_images_come_from_a_folder_or_a_stack(tmp_path):
     assert load_images(tmp_path, 8).shape == (4, 8, 8)
     with pytest.raises(InputError, match="differ in size"):
         load_images(tmp_path)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_deep_tiff_is_turned_as_a_shallow_one_is(orientation):
+    shallow, tag = np.array(GREY), [(0x0112, "H", 1, orientation, True)]
+    deep = written(tifffile.imwrite, np.dstack([shallow] * 3) * np.uint16(257), extratags=tag)
+    assert load_image(deep) == pytest.approx(load_image(written(tifffile.imwrite, shallow, extratags=tag)))
+
+
+def test_a_deep_tiff_of_inks_is_not_taken_for_a_transparent_one():
+    inks = np.uint16(np.dstack([0 * RAMP] * 3 + [1 - RAMP]) * 65535)
+    assert np.abs(load_image(written(tifffile.imwrite, inks, photometric="separated")) - RAMP).max() < 0.01
+
+
+@pytest.mark.parametrize("stored", [np.uint16(RAMP * 65535), np.float32(RAMP)])
+def test_deep_tiffs_with_lzw_compression(stored):
+    assert np.abs(load_image(encoded(Image.fromarray(stored), "TIFF", compression="tiff_lzw")) - RAMP).max() < 1e-4
+
+
+def test_an_open_file_can_be_read_twice(tmp_path):
+    GREY.save(tmp_path / "ramp.png")
+    with (tmp_path / "ramp.png").open("rb") as stream:
+        assert np.array_equal(load_image(stream), load_image(stream))

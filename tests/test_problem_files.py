@@ -165,6 +165,44 @@ def test_a_row_of_y_for_each_block_makes_one_picture(save, pixel_order, block_or
     assert_measures(oa.load_problem(save(A=patterns, y=y), (32, 48)), image)
 
 
+@pytest.mark.parametrize("as_columns", [False, True])
+@pytest.mark.parametrize(("save", "order"), [(npz, "C"), (mat, "F")])
+def test_as_many_blocks_as_patterns_are_read_either_way_round(save, order, as_columns, rng):
+    image, patterns = gallery_image("camera", 32), rng.standard_normal((16, 64))
+    y = np.array(
+        [patterns @ block.ravel(order) for block in image.reshape(4, 8, 4, 8).swapaxes(1, 2).reshape(-1, 8, 8)]
+    )
+    assert_measures(oa.load_problem(save(A=patterns, y=y.T if as_columns else y), (32, 32)), image)
+
+
+def test_as_many_frames_as_patterns_are_columns_from_matlab_and_rows_from_python(rng):
+    frames = rng.random((10, 4, 6))
+    y = frames.reshape(10, -1) @ A.T
+    assert_measures(oa.load_problem(npz(A=A, y=y), (4, 6)), frames)
+    assert_measures(oa.load_problem(mat(A=A, y=y.T), (4, 6), order="C"), frames)
+
+
+@pytest.mark.parametrize("header", [b"", bytes(512)])
+def test_hdf5_called_mat_is_version_7_3_without_its_header_too(header, tmp_path):
+    with h5py.File(tmp_path / "bench.mat", "w", userblock_size=len(header)) as file:
+        file.update({"A": A.reshape(10, 4, 6).swapaxes(1, 2).reshape(10, 24).T, "y": Y, "shape": [4.0, 6.0]})
+    assert_measures(oa.load_problem(tmp_path / "bench.mat"), IMAGE)
+
+
+@pytest.mark.parametrize(
+    "clue", [{"imsize": [2.0, 8.0]}, {"run": {"shape": [2, 8]}}, {"H": 2, "W": 8}, {"truth": np.ones((2, 8))}]
+)
+def test_a_shape_under_another_name_comes_before_a_square(clue):
+    problem = oa.load_problem(mat(A=A[:, :16], y=Y, range=[8, 2], **clue))
+    assert problem.shape == (2, 8)
+    assert "going by" in problem.notes[0]
+
+
+def test_a_stack_may_have_an_axis_for_its_one_colour():
+    assert_measures(oa.load_problem(npz(A=A.reshape(10, 4, 6, 1), y=Y)), IMAGE)
+    assert_measures(oa.load_problem(mat(A=A.T.reshape(4, 6, 1, 10), y=Y)), IMAGE)
+
+
 @pytest.mark.parametrize("suffix", [".npz", ".mat"])
 @pytest.mark.parametrize("sensing", SENSING)
 @pytest.mark.parametrize(("shape", "rate"), [((18, 21), 0.3), ((17, 4, 3), 0.5), ((17, 17), 0.004)])
@@ -228,6 +266,9 @@ STRAY_INDEX = {"format": "csr", "shape": (1, 24), "data": [1.0], "indices": [10*
         (npz(A=A, y=[]), {}, "y is empty"),
         (npz(A=0 * A, y=Y), {}, "all zeros"),
         (npz(A=A, y=Y * 1j), {}, "y is complex"),
+        (npz(A=A + 1j * A[::-1], y=abs(Y)), {}, "phase is missing"),
+        (npz(A=A[:, :4] * (1 + 1j), y=[Y] * 6), {}, "phase is missing"),
+        (npz(A=Y, y=A), {}, "swapped"),
         (npz(A=A), {}, "both A and y are needed"),
         (npz(b=Y), {}, "both A and y are needed"),
         (npz(p=A, q=Y[:9], r=Y[:8]), {}, r"No two of 'p' \(10 x 24\), 'q' \(9\)"),

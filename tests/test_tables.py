@@ -42,6 +42,8 @@ def table(text):
         ("1+2i,3-0.5i\n(1e-1+1e1j),4\n", [[1 + 2j, 3 - 0.5j], [0.1 + 10j, 4]]),
         ("y,1.5,-2.25,3", [[1.5, -2.25, 3]]),
         ("42", [[42]]),
+        ("[1.5, -2.25, 3]", [[1.5, -2.25, 3]]),
+        ("[[1.5, -2.25],\n [1234.5, 0.004]]", PAIRS),
     ],
 )
 def test_tables_read_as_their_writers_meant(text, expected):
@@ -118,3 +120,9 @@ def test_one_table_can_hold_the_patterns_and_a_column_headed_y(bench):
     problem = load_problem(rows(",".join([*(f"p{i}" for i in range(16)), "y"]), *A.T, y))
     assert np.array_equal(problem.A, A)
     assert np.array_equal(problem.y, y)
+
+
+def test_a_first_line_of_0_is_a_heading_only_if_there_is_one_line_too_many(bench):
+    matrix, _, (y, _) = bench
+    assert np.array_equal(load_problem(rows("0", y), matrix=matrix).y, y)
+    assert np.array_equal(load_problem(rows("0", y[1:]), matrix=matrix).y, [0, *y[1:]])

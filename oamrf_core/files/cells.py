@@ -45,7 +45,7 @@ class Dialect:
 
     def number(self, cell: str) -> float | complex | None:
         """The cell's value, or None if it is not a number."""
-        text = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).strip().lower()
+        text = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).strip().strip("[]").lower()
         text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", text)
         if text in ("true", "false"):
             return float(text == "true")

@@ -18,6 +18,7 @@ MAX_FILE_PIXELS = 150_000_000
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ORIENTATION_TAG = 0x0112
+_SIDEWAYS = (5, 6, 7, 8)
 
 
 def decode(stream: IO[bytes], name: str, spare: Callable[[Shape], int]) -> tuple[Array, bool]:
@@ -60,7 +61,7 @@ def _open(stream: IO[bytes], name: str, head: bytes) -> Image.Image:
 
 def _pixels(picture: Image.Image, spare: Callable[[Shape], int]) -> Array:
     if picture.format in ("JPEG", "MPO"):
-        sideways = picture.getexif().get(_ORIENTATION_TAG, 1) in (5, 6, 7, 8)
+        sideways = picture.getexif().get(_ORIENTATION_TAG, 1) in _SIDEWAYS
         factor = spare(picture.size if sideways else picture.size[::-1])
         picture.draft(None, (picture.width // factor, picture.height // factor))
     ImageOps.exif_transpose(picture, in_place=True)
@@ -73,18 +74,31 @@ def _pixels(picture: Image.Image, spare: Callable[[Shape], int]) -> Array:
 
 
 def _deep_tiff(stream: IO[bytes], name: str) -> Array | None:
-    """The first page of a TIFF that Pillow would refuse or cut to 8 bits; None for any other."""
+    """The first page of a TIFF with 16 bits or more; None for one that is left to Pillow."""
     import tifffile
 
     with tifffile.TiffFile(stream, name="picture.tif") as tiff:
         page = tiff.pages.first
         _check_size(name, page.imagelength * page.imagewidth)
-        pillow_reads = page.bitspersample in (1, 2, 4, 8) or (page.samplesperpixel == 1 and page.dtype in ("u2", "f4"))
-        if pillow_reads or page.compression not in tifffile.TIFF.DECOMPRESSORS:
+        if page.bitspersample not in (16, 32, 64) or page.photometric > tifffile.PHOTOMETRIC.RGB:
+            return None
+        is_negative = page.photometric == tifffile.PHOTOMETRIC.MINISWHITE
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS or page.predictor > tifffile.PREDICTOR.HORIZONTAL:
+            # Pillow has these codecs, but swaps the bytes of wide big-endian values twice, and inverts only 8 bits.
+            if is_negative or (tiff.byteorder == ">" and page.bitspersample > 16):
+                raise InputError(f"{name} is a kind of compressed TIFF that is not read; save it without compression.")
             return None
         check_unpacked(name, page.nbytes)
-        pixels = page.asarray()
-    return np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
+        pixels, orientation = page.asarray(), page.tags.valueof(_ORIENTATION_TAG, 1)
+    pixels = np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
+    if is_negative:
+        pixels = ~pixels if pixels.dtype.kind in "iu" else pixels.max() - pixels
+    return _upright(pixels, orientation)
+
+
+def _upright(pixels: Array, orientation: int) -> Array:
+    turned = pixels.swapaxes(0, 1) if orientation in _SIDEWAYS else pixels
+    return turned[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
 
 def _check_size(name: str, pixels: int) -> None:

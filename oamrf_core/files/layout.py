@@ -87,6 +87,8 @@ def find_layout(matrices: Sizes, measurements: Sizes, shape: tuple[int, ...] | N
 
 def settle_shape(layout: Layout, shape: tuple[int, ...] | None) -> tuple[tuple[int, ...], Shape]:
     """The image's shape, and the part of it that one pattern covers."""
+    if layout.pixels == 1 < layout.rows:
+        raise InputError("A is a vector and y a matrix, so they seem to be swapped; give the patterns as A.")
     own = layout.own_shape
     if shape is None:
         if own is None:

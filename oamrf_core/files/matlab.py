@@ -11,13 +11,17 @@ import scipy.sparse
 from oamrf_core.files.mat_tags import vetted
 from oamrf_core.files.sources import check_entries, check_unpacked
 
+HDF5_MAGIC = b"\x89HDF"
+
 _VERSION_4_TYPES = {base + 10 * precision + kind for base in (0, 1000) for precision in range(6) for kind in range(3)}
 _NOT_NUMBERS = (b"char", b"cell", b"string", b"function_handle")
 
 
-def is_hdf5(head: bytes) -> bool:
-    """Whether these first bytes begin a file of version 7.3."""
-    return head.startswith(b"MATLAB 7.3") or head[124:128] == b"\0\2IM"
+def is_hdf5(head: bytes, name: str) -> bool:
+    """Whether this is version 7.3: HDF5 after a header of 512 bytes, which scripts that write one may leave out."""
+    if head.startswith(HDF5_MAGIC):
+        return name.lower().endswith(".mat")
+    return head.startswith(b"MATLAB 7.3") or head[512:].startswith(HDF5_MAGIC)
 
 
 def is_classic(head: bytes) -> bool:

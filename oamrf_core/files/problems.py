@@ -1,26 +1,30 @@
 """A user's A and y, however they were saved, as a ``Problem``."""
 
+import re
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from oamrf_core.arrays import Array, Shape, image_shape, require_finite
+from oamrf_core.arrays import Array, Shape, image_shape
 from oamrf_core.errors import InputError, require_known
 from oamrf_core.files import saved
-from oamrf_core.files.layout import Layout, find_layout, listing, settle_shape
+from oamrf_core.files.layout import Layout, factorings, find_layout, listing, settle_shape
 from oamrf_core.files.sketch import roughness, sketch
 from oamrf_core.files.sources import Source, dimensions
 from oamrf_core.files.variables import Variables, read_variables
 from oamrf_core.limits import MAX_PIXELS, check_matrix, check_pixels
-from oamrf_core.problem import Problem
+from oamrf_core.problem import COMPLEX_NOTE, Problem, as_frames, real_rows
 from oamrf_core.sensing.blocks import Blocks
+from oamrf_core.sensing.operators import as_operator
 
 ORDERS = {"C": "row by row, as NumPy flattens", "F": "column by column, as MATLAB flattens"}
 
 MAX_FRAMES = 10_000
 
 _CLEARLY_SMOOTHER = 0.9
+_SHAPE_NAME = re.compile(r"shape|size|sz|dim", re.IGNORECASE)
+_SIDE_NAMES = (("height", "width"), ("H", "W"), ("h", "w"), ("rows", "cols"))
 
 
 def load_problem(
@@ -91,7 +95,10 @@ def build_problem(
         layout = find_layout(_sizes(matrices), _sizes(measurements), shape, patterns.from_matlab)
         if len(matrices) > 1 or len(measurements) > 1:
             notes.append(f"Going by their shapes, A is {layout.a_name!r} and y is {layout.y_name!r}.")
-        A, y, shape = _arrange(matrices[layout.a_name], measurements[layout.y_name], layout, shape, order, notes)
+        if shape is None and layout.pattern is None:
+            shape = _implied_shape(patterns.arrays | file.arrays, layout, notes)
+        y = _with_a_row_a_frame(measurements[layout.y_name], layout.count, file.from_matlab)
+        A, y, shape = _arrange(matrices[layout.a_name], y, layout, shape, order, notes)
 
     problem = Problem(A, y, shape)
     saved.attach_truth(problem, file, notes)
@@ -140,8 +147,40 @@ def _sizes(arrays: dict[str, Any]) -> dict[str, tuple[int, ...]]:
     return {key: array.shape for key, array in arrays.items()}
 
 
+def _implied_shape(arrays: dict[str, Any], layout: Layout, notes: list[str]) -> Shape | None:
+    """The one shape that other variables agree on: a pair such as ``imsize``, ``H`` and ``W``, or an image."""
+    others = {
+        key.rpartition(".")[2]: array
+        for key, array in arrays.items()
+        if key not in (layout.a_name, layout.y_name) and isinstance(array, np.ndarray)
+    }
+    stated = {
+        repr(key): array.ravel().tolist()
+        for key, array in others.items()
+        if array.size == 2 and _SHAPE_NAME.search(key)
+    }
+    for names in _SIDE_NAMES:
+        if all(name in others and others[name].size == 1 for name in names):
+            stated[" and ".join(map(repr, names))] = [others[name].item() for name in names]
+    images = {repr(key): list(array.shape) for key, array in others.items() if layout.count not in array.shape}
+    shapes = [shape for shape in factorings(layout.pixels) if min(shape) > 1]
+    for clues in (stated, images):
+        found = {shape: key for key, sides in clues.items() for shape in shapes if list(shape) == sides}
+        if len(found) == 1:
+            ((shape, key),) = found.items()
+            notes.append(f"No shape was given, so the image is taken to be {dimensions(shape)}, going by {key}.")
+            return shape
+    return None
+
+
+def _with_a_row_a_frame(y: Any, count: int, from_matlab: bool) -> Array:
+    """A square y from MATLAB is ``A * X``, which has a column for each frame."""
+    y = np.atleast_2d(_dense(y).squeeze())
+    return y.T if y.shape[1] != count or (from_matlab and len(y) == count) else y
+
+
 def _arrange(
-    A: Any, y: Any, layout: Layout, given: tuple[int, ...] | None, order: str, notes: list[str]
+    A: Any, y: Array, layout: Layout, given: tuple[int, ...] | None, order: str, notes: list[str]
 ) -> tuple[Any, Array, tuple[int, ...]]:
     """A with a row for each pattern and its pixels in row order, y with a row for each frame, and the image's shape."""
     shape, tile = settle_shape(layout, given)
@@ -155,22 +194,27 @@ def _arrange(
 
     if layout.pattern:
         A = np.moveaxis(A, layout.axis, 0).reshape(layout.count, layout.pixels)
+        notes.append(f"A is a stack of {layout.count:,} patterns, each {dimensions(layout.pattern)}.")
     else:
         A = A.T if layout.axis else A
         A = A.reshape(layout.count, layout.pixels)
         if layout.axis:
             notes.append("A has a column for each pattern, so it was transposed.")
         if order == "F":
-            A = A[:, np.arange(layout.pixels).reshape(tile, order="F").ravel()]
+            A = A[:, _row_order(tile, order)]
             notes.append(f"A pattern's pixels are read {ORDERS[order]}.")
-    y = np.atleast_2d(_dense(y).squeeze())
-    y = y if y.shape[1] == layout.count else y.T
 
     if tile != shape[:2]:
         return (*_as_blocks(_dense(A), y, tile, (shape[0], shape[1]), order, notes), shape)
     if layout.rows > 1 and len(shape) == 2:
         notes.append(f"y holds {layout.rows} frames, and each is recovered by itself.")
     return A, y, shape
+
+
+def _row_order(shape: Shape, order: str) -> Array:
+    """The indices that put things stored in ``order`` into row order."""
+    index = np.arange(shape[0] * shape[1])
+    return index if order == "C" else index.reshape(shape, order="F").ravel()
 
 
 def _dense(array: Any) -> Array:
@@ -181,17 +225,19 @@ def _dense(array: Any) -> Array:
 
 
 def _as_blocks(A: Array, y: Array, tile: Shape, shape: Shape, order: str, notes: list[str]) -> tuple[Blocks, Array]:
-    """One matrix on every block. Programs differ on whether blocks run as pixels do, so the seams decide."""
-    require_finite(A, "A")
-    if np.iscomplexobj(A):
-        A, y = np.vstack([A.real, A.imag]), np.hstack([y.real, y.imag])
-        notes.append("A is complex; its real and imaginary parts count as separate measurements of a real image.")
-    blocks = Blocks.tiled(np.ascontiguousarray(A, np.float64), tile, shape)
+    """One matrix on every block. The seams decide how the blocks run, and which way round a square y lies."""
+    patterns, is_complex = as_operator(A)
+    notes += [COMPLEX_NOTE] * is_complex
+    blocks = Blocks.tiled(np.ascontiguousarray(patterns.dense(), np.float64), tile, shape)
     grid = shape[0] // tile[0], shape[1] // tile[1]
-    ways = {"C": y.ravel(), "F": y[np.arange(len(y)).reshape(grid, order="F").ravel()].ravel()}
+    ways = {
+        (run, turn): real_rows(as_frames(rows, patterns, is_complex))[_row_order(grid, run)].ravel()
+        for turn, rows in enumerate([y, y.T] if y.shape == y.T.shape else [y])
+        for run in ORDERS
+    }
     rough = {way: roughness(sketch(Problem(blocks, values, shape))) for way, values in ways.items()}
     smoothest = min(rough, key=rough.__getitem__)
-    way = smoothest if rough[smoothest] < _CLEARLY_SMOOTHER * rough[order] else order
-    running = "row by row" if way == "C" else "column by column"
+    way = smoothest if rough[smoothest] < _CLEARLY_SMOOTHER * rough[order, 0] else (order, 0)
+    running = "row by row" if way[0] == "C" else "column by column"
     notes.append(f"y holds {dimensions(grid)} blocks of {dimensions(tile)} pixels, which run {running}.")
     return blocks, ways[way]

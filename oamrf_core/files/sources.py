@@ -46,7 +46,9 @@ def _stream(source: Source) -> IO[bytes]:
     if isinstance(source, bytes):
         return io.BytesIO(source)
     if isinstance(source, io.BytesIO):
-        return io.BytesIO(source.getvalue())  # an upload is read on every rerun, wherever its cursor was left
+        return io.BytesIO(source.getvalue())  # two reruns of a page can read one upload at once
+    if isinstance(source, io.IOBase) and source.seekable():
+        source.seek(0)
     if hasattr(source, "read") and isinstance(content := source.read(), bytes):
         return io.BytesIO(content)
     if not isinstance(source, str | os.PathLike):

@@ -145,6 +145,8 @@ def _table(values: Array, headings: list[str], name: str, notes: list[str]) -> T
         values, headings = values[:, ~counters], list(compress(headings, ~counters))
 
     arrays = {"table": values}
+    if not headings and np.array_equal(values[0], np.arange(len(values[0]))) and np.any(values[1:].real % 1):
+        arrays["table below its numbered heading"] = values[1:]  # pandas heads a column 0; A's size will tell
     if headings.count("y") == 1:
         rest = np.delete(values, headings.index("y"), axis=1)
         arrays = {"y": columns["y"]} | ({"table": rest} if rest.size else {})

@@ -55,15 +55,15 @@ def read_variables(source: Source, max_entries: int = MAX_MATRIX_ENTRIES) -> Var
     """Read a .npz, .npy, .mat, HDF5 or text file. Nothing is unpickled, and ``max_entries`` is checked first."""
     name = source_name(source)
     with opened(source) as stream:
-        head = peek(stream, 128)
+        head = peek(stream, 516)
         if head.startswith(NPY_MAGIC):
             return _sorted_out(name, {"array": read_npy(stream, name, max_entries)})
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return _sorted_out(name, _read_npz(stream, name, max_entries))
-        if head.startswith(b"\x89HDF"):
-            return _sorted_out(name, matlab.read_hdf5(stream, name, max_entries, reverse_axes=False))
-        if matlab.is_hdf5(head):
+        if matlab.is_hdf5(head, name):
             return _sorted_out(name, matlab.read_hdf5(stream, name, max_entries, reverse_axes=True), from_matlab=True)
+        if head.startswith(matlab.HDF5_MAGIC):
+            return _sorted_out(name, matlab.read_hdf5(stream, name, max_entries, reverse_axes=False))
         if matlab.is_classic(head):
             return _sorted_out(name, matlab.read_classic(stream, name, max_entries), from_matlab=True)
         if head.startswith(b"# Created by Octave"):
@@ -78,7 +78,8 @@ def _sorted_out(name: str, contents: dict[str, Any], from_matlab: bool = False) 
         if scipy.sparse.issparse(value):
             arrays[key] = _checked_sparse(value, name)
         elif isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
-            arrays[key] = value.astype(value.dtype.newbyteorder("="), copy=False)
+            plain = value.squeeze() if value.ndim > 3 else value  # grey frames come as H x W x 1 x M
+            arrays[key] = plain.astype(value.dtype.newbyteorder("="), copy=False)
     return Variables(name, arrays, tuple(key for key in contents if key not in arrays), from_matlab)
 
 
