@@ -1,12 +1,14 @@
 """A prior seen as a denoiser, which is all that message passing asks of it."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from oamrf_core.arrays import Array
+from oamrf_core.arrays import Array, Shape
+from oamrf_core.transforms.neighbourhood import Neighbourhood
 
 
 class Denoised(NamedTuple):
@@ -44,6 +46,16 @@ class Prior(ABC):
     @abstractmethod
     def pixel_variance(self, noisy: Array, t: float) -> Array:
         """Each pixel's posterior variance."""
+
+
+@lru_cache(maxsize=1)
+def _small_graph(shape: Shape) -> Neighbourhood:
+    return Neighbourhood.grid(np.zeros(shape, int))
+
+
+def pixel_graph(shape: Shape) -> Neighbourhood:
+    """Each pixel's eight neighbours. Building a small graph is a fair part of a whole run, so the last one is kept."""
+    return (_small_graph if shape[0] * shape[1] <= 128**2 else _small_graph.__wrapped__)(shape)
 
 
 def probability(log_odds: Array) -> Array:

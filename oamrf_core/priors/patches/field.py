@@ -8,68 +8,69 @@ import scipy.fft
 from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
 from oamrf_core.priors.patches.flat import F, box_mean, correlate, mix, quick_exp, weighted_sum
+from oamrf_core.priors.patches.tiles import cropped, mirrored
 
 SIDE = 4
 BANDS = SIDE * SIDE
 MARGIN = 4
 _COSINES = scipy.fft.dct(np.eye(SIDE), axis=0, norm="ortho").astype(F)
 
+# Log-odds of being on, before the neighbours are heard and after.
+_FIRST_BIAS = F(-1.3)
+_BIAS = F(-0.7)
+_POOLING = F(0.11)  # the weight of the band's slab variance against a full window's
+
 
 class Couplings(NamedTuple):
-    """The field's constants, in log-odds."""
+    """The pull of the same band in the patches around, and of the bands around in the same patch."""
 
-    first_bias: float = -1.8
-    bias: float = -0.7
-    across_space: float = 0.7
-    across_bands: float = 12.0
-    pooling: float = 0.15
+    across_space: float = 0.55
+    across_bands: float = 8.5
 
 
-COUPLINGS = Couplings()
+def shrink(image: Array, couplings: Couplings) -> tuple[Array, float]:
+    """The posterior mean, and the mean gain of the coefficients."""
+    padded = mirrored(image, MARGIN)
+    bands, first, slabs, rates = _fitted(padded)
+    weights, gain = _shrink_bands(bands, first, rates, slabs, padded.shape[1], couplings)
+    return cropped(_synthesise(bands, weights, padded.shape[1]), padded, MARGIN), gain
 
 
-def shrink(tile: Array) -> Array:
-    """The posterior mean of a tile that has a margin, which the answer keeps but gets wrong."""
-    width = tile.shape[1]
-    bands = _analyse(tile.ravel(), width)
-    first, rates, slabs = _first_look(bands, _inside(tile), width, COUPLINGS)
-    weights = _shrink_bands(bands, first, rates, slabs, width, COUPLINGS)
-    return _synthesise(bands, weights, width).reshape(tile.shape)
-
-
-def terms(tile: Array) -> Array:
+def terms(image: Array, couplings: Couplings) -> Array:
     """The data, unary and pairwise log-odds and the slab's variance: (4, bands but the first, height, width)."""
-    width = tile.shape[1]
-    bands = _analyse(tile.ravel(), width)
-    first, rates, slabs = _first_look(bands, _inside(tile), width, COUPLINGS)
-    out = np.zeros((4, BANDS - 1, tile.size), F)
-    for band, (data, unary, pairwise, variance) in enumerate(out.swapaxes(0, 1), 1):
-        # A patch is shown at its second pixel each way, which is as near to its middle as a pixel gets.
-        shown = slice(width + 1, width + 1 + bands.shape[1])
-        slab = variance[shown] = slabs[band]
-        data[shown] = (bands[band] ** 2 * slab / (1 + slab) - np.log1p(slab)) / 2
-        unary[shown] = np.log(rates[band] / (1 - rates[band])) + COUPLINGS.bias
-        _pull(first, rates, band, width, COUPLINGS, pairwise[shown])
-    return out.reshape(4, BANDS - 1, *tile.shape)
+    padded = mirrored(image, MARGIN)
+    width = padded.shape[1]
+    bands, first, slabs, rates = _fitted(padded)
+    out = np.zeros((4, BANDS - 1, padded.size), F)
+    # A patch is shown at its second pixel each way, which is as near to its middle as a pixel gets.
+    shown = out[..., width + 1 : width + 1 + bands.shape[1]]
+    for band, (data, unary, pairwise, variance) in enumerate(shown.swapaxes(0, 1), 1):
+        slab = variance[:] = slabs[band]
+        data[:] = (bands[band] ** 2 * slab / (1 + slab) - np.log1p(slab)) / 2
+        unary[:] = np.log(rates[band] / (1 - rates[band])) + _BIAS
+        _pull(first, rates, band, width, couplings, pairwise)
+    return cropped(out, padded, MARGIN)
 
 
-def _inside(tile: Array) -> Array:
-    """Weights that average over the patches that touch the tile proper."""
-    weights = np.zeros(tile.shape, F)
-    touching = weights[MARGIN - SIDE + 1 : -MARGIN, MARGIN - SIDE + 1 : -MARGIN]
+def _fitted(padded: Array) -> tuple[Array, Array, Array, Array]:
+    """The coefficients, their first supports and their slab variances, each (band, patch), and each band's rate."""
+    width = padded.shape[1]
+    inside = np.zeros(padded.shape, F)
+    touching = inside[MARGIN - SIDE + 1 : -MARGIN, MARGIN - SIDE + 1 : -MARGIN]
     touching[...] = 1 / touching.size
-    return weights.ravel()
+    # One block, not three: the allocator then keeps it between calls, which saves more time than the sums take.
+    bands, first, slabs = np.empty((3, BANDS, padded.size - (SIDE - 1) * (width + 1)), F)
+    _analyse(padded.ravel(), width, bands)
+    return bands, first, slabs, _first_look(bands, inside.ravel(), width, first, slabs)
 
 
 @kernel
-def _analyse(pixels: Array, width: int) -> Array:
+def _analyse(pixels: Array, width: int, bands: Array) -> None:
     rows = np.empty(len(pixels) - 3, F)
-    bands = np.empty((BANDS, len(rows) - 3 * width), F)
     for across in range(SIDE):
         correlate(pixels, 1, _COSINES[across].copy(), rows)
         for down in range(SIDE):
             correlate(rows, width, _COSINES[down].copy(), bands[down * SIDE + across])
-    return bands
 
 
 @kernel
@@ -81,27 +82,26 @@ def _support(coefficient: np.float32, slab: np.float32, log_odds: np.float32) ->
 
 
 @kernel
-def _first_look(bands: Array, inside: Array, width: int, couplings: Couplings) -> tuple[Array, Array, Array]:
+def _first_look(bands: Array, inside: Array, width: int, first: Array, slabs: Array) -> Array:
     """Each coefficient's support with no neighbours, each band's rate, and slab variances fitted on 3 x 3 windows."""
     count = bands.shape[1]
-    first, slabs, rates = np.empty_like(bands), np.empty_like(bands), np.zeros(BANDS, F)
+    rates = np.zeros(BANDS, F)
     energy, nearby = np.empty(count, F), np.empty(count, F)
-    bias, pooling = F(couplings.first_bias), F(couplings.pooling)
     for band in range(1, BANDS):
         values, support, slab = bands[band], first[band], slabs[band]
         for i in range(count):
             energy[i] = values[i] * values[i]
         wide = F(4) * max(weighted_sum(energy, inside) - F(1), F(0.02))
         for i in range(count):
-            support[i], gain = _support(values[i], wide, bias)
+            support[i], gain = _support(values[i], wide, _FIRST_BIAS)
             energy[i] = support[i] * gain * (gain * energy[i] + F(1))
         rates[band] = min(max(weighted_sum(support, inside), F(0.001)), F(0.999))
-        pooled = pooling * weighted_sum(energy, inside) / rates[band]
+        pooled = _POOLING * weighted_sum(energy, inside) / rates[band]
         box_mean(energy, width, slab)
         box_mean(support, width, nearby)
         for i in range(count):
-            slab[i] = (slab[i] + pooled) / (nearby[i] + pooling)
-    return first, rates, slabs
+            slab[i] = (slab[i] + pooled) / (nearby[i] + _POOLING)
+    return rates
 
 
 @kernel
@@ -127,13 +127,15 @@ def _adjacency(frequency: int, other: int) -> int:
 
 
 @kernel
-def _shrink_bands(bands: Array, first: Array, rates: Array, slabs: Array, width: int, couplings: Couplings) -> Array:
-    """Replace each coefficient by its posterior mean. Return the patches' weights: less noise kept, more weight."""
+def _shrink_bands(
+    bands: Array, first: Array, rates: Array, slabs: Array, width: int, couplings: Couplings
+) -> tuple[Array, float]:
+    """Replace each coefficient by its posterior mean. Return each patch's weight, and the mean gain."""
     count = bands.shape[1]
-    kept, gains = np.ones(count, F), np.empty(count, F)
+    kept, gains, total = np.ones(count, F), np.empty(count, F), F(0)
     for band in range(1, BANDS):
         values, slab = bands[band], slabs[band]
-        unary = F(np.log(rates[band] / (1 - rates[band])) + couplings.bias)
+        unary = F(np.log(rates[band] / (1 - rates[band])) + _BIAS)
         _pull(first, rates, band, width, couplings, gains)
         for i in range(count):
             support, gain = _support(values[i], slab[i], unary + gains[i])
@@ -141,9 +143,10 @@ def _shrink_bands(bands: Array, first: Array, rates: Array, slabs: Array, width:
         for i in range(count):
             values[i] *= gains[i]
             kept[i] += gains[i] * gains[i]
+            total += gains[i]
     for i in range(count):
-        kept[i] = F(1) / kept[i]
-    return kept
+        kept[i] = F(1) / kept[i]  # the less noise a patch keeps, the more it counts
+    return kept, float(total) / bands.size
 
 
 @kernel

@@ -65,3 +65,32 @@ def quick_exp(z: np.float32) -> np.float32:
     power *= power
     power *= power
     return power * power
+
+
+@kernel
+def gather(pixels: Array, corners: Array, side: int, width: int, patches: Array) -> None:
+    """Copy the patch at each corner into a column of ``patches``."""
+    for k in range(side * side):
+        shifted, row = pixels[k // side * width + k % side :], patches[k]
+        for n in range(len(corners)):
+            row[n] = shifted[corners[n]]
+
+
+@kernel
+def scatter(patches: Array, weights: Array, corners: Array, side: int, width: int, pixels: Array) -> None:
+    """Add each column of ``patches``, weighted, to the patch at its corner."""
+    for k in range(side * side):
+        shifted, row = pixels[k // side * width + k % side :], patches[k]
+        for n in range(len(corners)):
+            shifted[corners[n]] += weights[n] * row[n]
+
+
+@kernel
+def covering(values: Array, side: int, width: int) -> Array:
+    """For each pixel, the sum of ``values`` over the corners of the patches that hold it."""
+    lead = (side - 1) * (width + 1)
+    padded = np.zeros(lead + len(values), F)
+    shifted = padded[lead:]
+    for i in range(len(values)):
+        shifted[i] = values[i]
+    return running_sum(running_sum(padded, 1, side), width, side)

@@ -1,20 +1,53 @@
-"""The patch prior as a denoiser: the field at up to three sizes gives a pilot, which steers a Wiener filter."""
+"""The patch prior as a denoiser. The field gives a pilot, which guides two Wiener filters in turn."""
 
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit, logit
 
 from oamrf_core.arrays import Array, Shape
-from oamrf_core.priors.denoising import Denoised, Prior
-from oamrf_core.priors.patches import field, steered
+from oamrf_core.priors.denoising import Denoised, Prior, pixel_graph
+from oamrf_core.priors.patches import field, groups, steered
+from oamrf_core.priors.patches.noise import noise_variance
+from oamrf_core.priors.patches.scales import with_coarse_scales
 from oamrf_core.priors.patches.tiles import tiled
-from oamrf_core.transforms.neighbourhood import Neighbourhood
 
-_SIZES = 3
-_LEAST_HALVED = 16
+_PILOT_SHARE = 0.17
+
+
+class Stage(IntEnum):
+    """How far the denoiser goes. Early iterations are soon forgotten, so they can do with less."""
+
+    FIELD = 0
+    STEERED = 1
+    GROUPS = 2
+
+
+class Style(NamedTuple):
+    """The constants that depend on what is to be removed.
+
+    Attributes
+    ----------
+    contrast
+        The field at full size sees the image times this, so under 1 it smooths harder.
+    boost, selectivity, trust
+        See ``steered.refine`` and ``groups.refine``.
+    halvings
+        How many smaller sizes the field also runs at.
+    """
+
+    contrast: float
+    boost: float
+    selectivity: float
+    trust: float
+    halvings: int = 3
+    couplings: field.Couplings = field.Couplings()
+
+
+FOR_NOISE = Style(contrast=1.0, boost=1.25, selectivity=1.5, trust=0.72)
+FOR_GAPS = Style(contrast=0.72, boost=2.0, selectivity=0.75, trust=0.25)
 
 
 @dataclass(frozen=True)
@@ -23,67 +56,63 @@ class PatchPrior(Prior):
 
     shape: Shape
     band: int = 0
+    stage: Stage = Stage.FIELD
+    style: Style = FOR_NOISE
 
     @property
     def transform(self) -> str:
         return "patches"
 
     def denoise(self, noisy: Array, t: float) -> Denoised:
-        pixels, slopes = self._filtered(noisy, t)
-        return Denoised(noisy.mean() + np.sqrt(t) * pixels.ravel(), float(slopes.mean()), self)
+        image, mean, unit = self._whitened(noisy, t)
+        pixels, slopes = tiled(self._filtered, image)
+        return Denoised(mean + unit * pixels.astype(float).ravel(), float(slopes.mean()), self)
 
     def noise_level(self, noisy: Array) -> float:
-        if min(self.shape) < 8:
-            return 0.0
-        blocks = sliding_window_view(noisy.reshape(self.shape).astype(np.float32), (8, 8))[::4, ::4].reshape(-1, 64)
-        energies = np.square(blocks @ _BLOCK_COSINES)
-        coarse, fine = (energies @ _COARSE_AND_FINE).T
-        count = min(max(len(blocks) // 10, 16), len(blocks))
-        return float(fine[np.argpartition(coarse, count - 1)[:count]].mean())
+        return noise_variance(noisy.reshape(self.shape))
 
     def maps(self, noisy: Array, t: float) -> dict[str, Array]:
-        data, unary, pairwise, slab, support = tiled(self._shown_terms, field.MARGIN, self._whitened(noisy, t))
-        return {"support": support, "data": data, "unary": unary, "pairwise": pairwise, "variance": slab * t}
+        image, _, unit = self._whitened(noisy, t)
+        data, unary, pairwise, slab, support = tiled(self._shown_terms, image).reshape(5, -1)
+        variance = slab * (unit / self.style.contrast) ** 2
+        return {"support": support, "data": data, "unary": unary, "pairwise": pairwise, "variance": variance}
 
     def edges(self) -> Array:
-        return Neighbourhood.grid(np.zeros(self.shape, int)).edges()
+        return pixel_graph(self.shape).edges()
 
     def pixel_variance(self, noisy: Array, t: float) -> Array:
-        return t * self._filtered(noisy, t)[1].ravel()
+        return t * tiled(self._filtered, self._whitened(noisy, t)[0])[1].ravel()
 
-    def _whitened(self, noisy: Array, t: float) -> Array:
-        return ((noisy - noisy.mean()) / np.sqrt(t)).astype(np.float32).reshape(self.shape)
+    def _whitened(self, noisy: Array, t: float) -> tuple[Array, float, float]:
+        """The image about its mean, in single precision and in units of the noise; then that mean and unit."""
+        # Mirroring an image thinner than a patch repeats its noise, which then adds up as a signal would.
+        repeats = max(field.SIDE / self.shape[0], 1) * max(field.SIDE / self.shape[1], 1)
+        mean, unit = float(noisy.mean()), float(np.sqrt(t * repeats))
+        return ((noisy - mean) * (1 / unit)).astype(np.float32).reshape(self.shape), mean, unit
 
-    def _filtered(self, noisy: Array, t: float) -> Array:
-        image = self._whitened(noisy, t)
-        return tiled(steered.refine, steered.MARGIN, image, _pilot(image, _SIZES))
+    def _filtered(self, tile: Array) -> Array:
+        """The estimate and each pixel's slope, stacked. The slopes' constants are fitted to random probes."""
+        style = self.style
+        fine, gain = field.shrink(tile * style.contrast, style.couplings)
+        pilot = with_coarse_scales(tile, fine / style.contrast, style.couplings, style.halvings)
+        slope = 0.02 + gain + 1.7 * gain * (1 - gain) ** 2
+        if self.stage == Stage.FIELD:
+            return np.array([pilot, np.full_like(pilot, slope)])
+        out = steered.refine(tile, pilot, style.boost, style.selectivity)
+        out[0] += _PILOT_SHARE * (pilot - out[0])
+        if self.stage == Stage.GROUPS:
+            # Under heavy noise few coefficients survive, and groups matched on so little add less.
+            share = min(0.4 + 2.5 * slope, 1)
+            out[0] = share * groups.refine(tile, out[0], style.trust) + (1 - share) / 2 * (pilot + out[0])
+            out[1] *= 0.92
+        return out
 
     def _shown_terms(self, tile: Array) -> Array:
-        terms = field.terms(tile).astype(float)
+        """The field's four terms and the support. Over all bands, the data term is what makes the log-odds add up."""
+        terms = field.terms(tile * self.style.contrast, self.style.couplings).astype(float)
         terms = terms[:, self.band - 1 : self.band] if self.band else terms
         support = expit(terms[:3].sum(axis=0)).mean(axis=0)
         means = terms.mean(axis=1)
         if not self.band:
             means[0] = logit(np.clip(support, 1e-12, 1 - 1e-12)) - means[1] - means[2]
         return np.concatenate([means, support[None]])
-
-
-_BLOCK_COSINES = scipy.fft.dctn(np.eye(64).reshape(64, 8, 8), axes=(1, 2), norm="ortho").reshape(64, 64).astype("f")
-_ORDER = np.add.outer(range(8), range(8)).ravel()
-_COARSE_AND_FINE = np.column_stack([(_ORDER > 0) & (_ORDER < 8), (_ORDER >= 8) / 28]).astype("f")
-
-
-def _pilot(image: Array, sizes: int) -> Array:
-    """The field's estimate, with its low frequencies taken from the estimate at half the size."""
-    pilot = tiled(field.shrink, field.MARGIN, image)
-    if sizes == 1 or min(image.shape) < _LEAST_HALVED:
-        return pilot
-    height, width = ((side + 1) // 2 for side in image.shape)
-    low, low_of_pilot = scipy.fft.dctn(np.stack([image, pilot]), axes=(1, 2), norm="ortho")[:, :height, :width]
-    change = scipy.fft.dctn(_pilot(scipy.fft.idctn(low, norm="ortho"), sizes - 1), norm="ortho") - low_of_pilot
-    change *= _taper(height)[:, None] * _taper(width)
-    return pilot + scipy.fft.idctn(change, s=image.shape, norm="ortho")
-
-
-def _taper(count: int) -> Array:
-    return np.clip(2 - 2.5 * np.arange(count, dtype=np.float32) / count, 0, 1)

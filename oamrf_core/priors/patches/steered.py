@@ -6,24 +6,41 @@ import numpy as np
 
 from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
-from oamrf_core.priors.patches.flat import F, running_sum
+from oamrf_core.priors.patches.flat import F, covering, gather, running_sum, scatter
+from oamrf_core.priors.patches.tiles import cropped, mirrored
 
 SIDE = 7
-MARGIN = SIDE - 1
+MARGIN = 3
 _AREA = SIDE * SIDE
 _ANGLES = 8
 _ELONGATION = 4.0
-_BATCH = 96  # patches at a time, so that they stay in the fastest cache
+_SMALL = 64 * 64
+_DENSE_LATTICE, _SPARSE_LATTICE = (2, 1), (5, 2)  # the step between patches in a row, and its shift from row to row
+_BEND = F(1.75)  # how much the slope gains because the pilot, too, follows the noise
+_BATCH = 128  # patches at a time, so that they stay in the fastest cache
 
 
-def refine(tile: Array, pilot: Array) -> Array:
-    """The filtered tile and each pixel's slope, stacked. ``pilot`` says how large each coefficient really is."""
-    return _filter(tile.ravel(), pilot.ravel(), tile.shape[1], _bases()).reshape(2, *tile.shape)
+def refine(image: Array, pilot: Array, boost: float, selectivity: float) -> Array:
+    """The filtered image and each pixel's slope, stacked.
+
+    A coefficient's prior variance is ``boost`` times its square in ``pilot``. Where patches overlap, each is weighted by
+    the noise that it keeps, to the power ``-selectivity``.
+    """
+    padded = mirrored(image, MARGIN)
+    stride, skew = _DENSE_LATTICE if image.size <= _SMALL else _SPARSE_LATTICE
+    guide, width = mirrored(pilot, MARGIN).ravel(), padded.shape[1]
+    corners, counts = _sorted_corners(guide, width, stride, skew)
+    return cropped(
+        _filter(padded.ravel(), guide, width, corners, counts, _bases(), F(boost), F(selectivity)), padded, MARGIN
+    )
 
 
 @cache
 def _bases() -> Array:
-    """For each angle, the principal components of a random field that varies faster along it than across it."""
+    """For each angle, the principal components of a random field that varies faster along it than across it.
+
+    They are returned as rows, then as columns.
+    """
     i, j = np.indices((SIDE, SIDE)).reshape(2, -1)
     down, right = i[:, None] - i, j[:, None] - j
     centring = np.eye(_AREA) - 1 / _AREA
@@ -32,7 +49,7 @@ def _bases() -> Array:
         along, across = down * np.cos(angle) + right * np.sin(angle), right * np.cos(angle) - down * np.sin(angle)
         distances = centring @ np.hypot(along, across / _ELONGATION) @ centring
         bases.append(np.linalg.eigh(distances - 1e3)[1])  # the offset puts the constant first
-    return np.array(bases, F)
+    return np.array([np.swapaxes(bases, 1, 2), bases], F)
 
 
 @kernel
@@ -56,59 +73,64 @@ def _angles(pilot: Array, width: int) -> Array:
 
 
 @kernel
-def _gather(pixels: Array, corners: Array, width: int, patches: Array) -> None:
-    for n in range(len(corners)):
-        for i in range(SIDE):
-            start = np.uint64(corners[n] + i * width)
-            for j in range(SIDE):
-                patches[n, i * SIDE + j] = pixels[start + np.uint64(j)]
-
-
-@kernel
-def _scatter(patches: Array, corners: Array, width: int, pixels: Array) -> None:
-    for n in range(len(corners)):
-        for i in range(SIDE):
-            start = np.uint64(corners[n] + i * width)
-            for j in range(SIDE):
-                pixels[start + np.uint64(j)] += patches[n, i * SIDE + j]
-
-
-@kernel
-def _filter(noisy: Array, pilot: Array, width: int, bases: Array) -> Array:
+def _sorted_corners(pilot: Array, width: int, stride: int, skew: int) -> tuple[Array, Array]:
+    """For each angle, the corners of its patches and how many there are."""
     angles = _angles(pilot, width)
-    members, counts = np.empty((_ANGLES, len(angles)), np.int32), np.zeros(_ANGLES, np.int64)
-    for top in range(len(noisy) // width - MARGIN):
-        for corner in range(top * width + top % 2, (top + 1) * width - MARGIN, 2):
-            members[angles[corner], counts[angles[corner]]] = corner
+    corners, counts = np.empty((_ANGLES, len(angles)), np.uint32), np.zeros(_ANGLES, np.int64)
+    for top in range(len(pilot) // width - SIDE + 1):
+        for corner in range(top * width + skew * top % stride, (top + 1) * width - SIDE + 1, stride):
+            corners[angles[corner], counts[angles[corner]]] = corner
             counts[angles[corner]] += 1
-    out = np.zeros((2, len(noisy)), F)
-    lead = MARGIN * width + MARGIN
-    weights, slopes = np.zeros(lead + len(noisy), F), np.zeros(lead + len(noisy), F)
+    return corners, counts
+
+
+@kernel
+def _wiener(values: Array, guide: Array, boost: np.float32, selectivity: np.float32) -> tuple[Array, Array]:
+    """Filter each column of coefficients in place. Return the patches' weights and slopes."""
+    count = values.shape[1]
+    weights, slopes = np.ones(count, F), np.ones(count, F)
+    for n in range(count):
+        values[0, n] = F(0.5) * (values[0, n] + guide[0, n])
+    for k in range(1, _AREA):
+        row, gains = values[k], guide[k]
+        for n in range(count):
+            gains[n] = F(1) - F(1) / (F(1) + boost * gains[n] * gains[n])
+            row[n] *= gains[n]
+        for n in range(count):
+            weights[n] += gains[n] * gains[n]
+            slopes[n] += gains[n] * (F(1) + _BEND * (F(1) - gains[n]))
+    for n in range(count):
+        weights[n] = weights[n] ** -selectivity
+    return weights, slopes
+
+
+@kernel
+def _filter(
+    noisy: Array,
+    pilot: Array,
+    width: int,
+    members: Array,
+    counts: Array,
+    bases: Array,
+    boost: np.float32,
+    selectivity: np.float32,
+) -> Array:
+    out, at_corners = np.zeros((2, len(noisy)), F), np.zeros((2, len(noisy)), F)
     for angle in range(_ANGLES):
-        basis = bases[angle]
-        inverse = np.ascontiguousarray(basis.T)
+        basis, inverse = bases[0, angle], bases[1, angle]
         for start in range(0, counts[angle], _BATCH):
             corners = members[angle, start : min(start + _BATCH, counts[angle])]
-            patches = np.empty((len(corners), _AREA), F)
-            _gather(pilot, corners, width, patches)
-            guide = np.dot(patches, basis)
-            _gather(noisy, corners, width, patches)
-            values = np.dot(patches, basis)
+            patches = np.empty((_AREA, len(corners)), F)
+            gather(pilot, corners, SIDE, width, patches)
+            guide = np.dot(basis, patches)
+            gather(noisy, corners, SIDE, width, patches)
+            values = np.dot(basis, patches)
+            weights, slopes = _wiener(values, guide, boost, selectivity)
+            scatter(np.dot(inverse, values), weights, corners, SIDE, width, out[0])
             for n in range(len(corners)):
-                kept, slope = F(1), F(1)
-                for k in range(1, _AREA):
-                    gain = F(1) - F(1) / (F(1) + guide[n, k] * guide[n, k])
-                    values[n, k] *= gain
-                    kept += gain * gain
-                    slope += gain + F(1.8) * gain * (F(1) - gain)
-                weight = F(1) / kept
-                for k in range(_AREA):
-                    values[n, k] *= weight
-                weights[lead + corners[n]], slopes[lead + corners[n]] = weight, slope / F(_AREA)
-            _scatter(np.dot(values, inverse), corners, width, out[0])
-    cover = running_sum(running_sum(weights, 1, SIDE), width, SIDE)
-    slopes = running_sum(running_sum(slopes, 1, SIDE), width, SIDE)
+                at_corners[0, corners[n]], at_corners[1, corners[n]] = weights[n], weights[n] * slopes[n] / F(_AREA)
+    cover, slopes = covering(at_corners[0], SIDE, width), covering(at_corners[1], SIDE, width)
     for i in range(len(noisy)):
-        out[0, i] /= cover[i] + F(1e-30)
-        out[1, i] = slopes[i] * F(2 / _AREA)
+        out[0, i] /= cover[i]
+        out[1, i] = slopes[i] / cover[i]
     return out

@@ -1,4 +1,4 @@
-"""Work on a large image in tiles that fit the processor's cache."""
+"""Borders, and tiles that fit the processor's cache."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -8,25 +8,44 @@ import numpy as np
 
 from oamrf_core.arrays import Array
 
-_LARGEST_SIDE = 160
+_LARGEST_SIDE = 176
+_OVERLAP = 6
 
 
-def tiled(function: Callable[..., Array], margin: int, *images: Array) -> Array:
-    """Call ``function`` on tiles with ``margin`` more pixels all round, and join its answers without their margins."""
-    height, width = images[0].shape
+def tiled(function: Callable[[Array], Array], image: Array) -> Array:
+    """Call ``function`` on overlapping tiles, and join its answers (..., height, width)."""
+    if max(image.shape) <= _LARGEST_SIDE:
+        return function(image)
     out = None
-    for (top, bottom, rows), (left, right, columns) in product(_spans(height, margin), _spans(width, margin)):
-        answer = function(*(image.take(rows, axis=0).take(columns, axis=1) for image in images))
+    for (rows, wide_rows, inner_rows), (columns, wide_columns, inner_columns) in product(*map(_spans, image.shape)):
+        answer = function(image[wide_rows, wide_columns])
         if out is None:
-            out = np.empty((*answer.shape[:-2], height, width), answer.dtype)
-        out[..., top:bottom, left:right] = answer[..., margin:-margin, margin:-margin]
+            out = np.empty((*answer.shape[:-2], *image.shape), answer.dtype)
+        out[..., rows, columns] = answer[..., inner_rows, inner_columns]
     assert out is not None
     return out
 
 
-@lru_cache(maxsize=64)
-def _spans(length: int, margin: int) -> list[tuple[int, int, Array]]:
-    """Each tile's start and end along one axis, and its indices with the margin, mirrored at the image's border."""
-    mirrored = np.pad(np.arange(length), margin, mode="symmetric")
-    cuts = np.linspace(0, length, -(-length // _LARGEST_SIDE) + 1).astype(int).tolist()
-    return [(start, end, mirrored[start : end + 2 * margin]) for start, end in pairwise(cuts)]
+def mirrored(image: Array, margin: int) -> Array:
+    """The image with ``margin`` pixels of its reflection all round."""
+    height, width = image.shape
+    return image.take(_reflection(height, margin), axis=0).take(_reflection(width, margin), axis=1)
+
+
+def cropped(flat: Array, padded: Array, margin: int) -> Array:
+    """Values (..., pixels) laid out as ``padded`` is, without its margin."""
+    return flat.reshape(*flat.shape[:-1], *padded.shape)[..., margin:-margin, margin:-margin]
+
+
+@lru_cache(maxsize=128)
+def _reflection(length: int, margin: int) -> Array:
+    return np.pad(np.arange(length), margin, mode="symmetric")
+
+
+def _spans(length: int) -> list[tuple[slice, slice, slice]]:
+    """Along one axis: each tile's place, that place with its overlap, and where the first lies in the second."""
+    spans = []
+    for start, end in pairwise(np.linspace(0, length, -(-length // _LARGEST_SIDE) + 1).astype(int)):
+        first = max(start - _OVERLAP, 0)
+        spans.append((slice(start, end), slice(first, end + _OVERLAP), slice(start - first, end - first)))
+    return spans

@@ -1,81 +1,132 @@
-"""The stable path: project onto the measurements and denoise, ever more gently, and keep the step that predicts best."""
+"""The stable path: fit the measurements and denoise in turn, ever more gently, and keep what predicts them best.
+
+Nothing here assumes that the error is white. A twin run on slightly different measurements shows how much of each
+measurement the estimate merely copies, which gives a generalised cross-validation score.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.fft
-from scipy.sparse.linalg import LinearOperator, cg
 
-from oamrf_core.arrays import Array
+from oamrf_core.arrays import Array, rms
 from oamrf_core.priors.denoising import Prior
-from oamrf_core.solvers.plus.run import Estimate, Run
+from oamrf_core.priors.patches.prior import FOR_GAPS, PatchPrior, Stage
+from oamrf_core.solvers.plus.gaussian import GaussianModel, error_variance
+from oamrf_core.solvers.plus.run import Estimate, Run, sparse_prior
 from oamrf_core.solvers.plus.sensor import Sensor
 
-_STEPS = 25
+_COOLING = 0.87  # of the denoiser's noise level, at each step
+_MOST_STEPS = 36
+_MOMENTUM = 0.55
+_DEBT_KEPT, _DEBT_ADDED = 0.6, 0.3
 _RIDGE = 0.01
+_NUDGE = 0.005
+_SLACK = 1.02  # a later step wins a near tie, since the score leans towards too smooth a picture
+_PATIENCE = 4
+_CLEAN = 0.15  # freedom under which the score is too rough to use; a score still falling there has met no noise
 
 
 class Track(NamedTuple):
+    """``debt`` is the recent residuals, added back to ``y`` so that a strong denoiser cannot drift from the data."""
+
     y: Array
     pixels: Array
     previous: Array
+    residual: Array
+    debt: Array
     prior: Prior
 
-    def advanced(self, sensor: Sensor, t: float) -> tuple["Track", Array]:
-        ahead = self.pixels + 0.5 * (self.pixels - self.previous)
-        noisy = ahead + sensor.spectrum.solve(self.y - sensor.A.forward(ahead), _RIDGE)
+    def advanced(self, sensor: Sensor, t: float, steps: int) -> tuple["Track", Array]:
+        """The next step, and what the denoiser was given."""
+        ahead = self.pixels + _MOMENTUM * (self.pixels - self.previous)
+        noisy = ahead + _correction(sensor, self.y + self.debt - sensor.A.forward(ahead))
         pixels, _, refitted = self.prior.denoise(noisy, t)
-        return Track(self.y, pixels, self.pixels, refitted), noisy
+        residual = self.y - sensor.A.forward(pixels)
+        debt = _DEBT_KEPT * self.debt + _DEBT_ADDED * min(steps / 10, 1) * residual
+        return Track(self.y, pixels, self.pixels, residual, debt, refitted), noisy
 
 
 @dataclass(frozen=True)
 class Annealing(Run):
+    """``estimate`` is the best step so far.
+
+    Attributes
+    ----------
+    level
+        The denoiser's noise level at the first step.
+    freedom
+        The share of the measurements that the estimate does not copy.
+    stalled
+        How many steps have failed to improve on ``score``.
+    """
+
     track: Track
     twin: Track
-    contrast: float
+    level: float
     score: float = np.inf
+    freedom: float = 1.0
+    stalled: int = 0
 
     @classmethod
     def start(cls, sensor: Sensor, y: Array, prior: Prior) -> Self:
-        pixels = smooth_guess(sensor, y)
-        contrast = max(float(pixels.std()), 1e-4)
-        nudge = 0.01 * contrast * sensor.spectrum.typical**0.5 * np.random.default_rng(0).choice([-1, 1], len(y))
-        nudged = pixels + sensor.spectrum.solve(nudge, _RIDGE)
-        tracks = Track(y, pixels, pixels, prior), Track(y + nudge, nudged, nudged, prior)
-        return cls(sensor, y, Estimate(pixels, prior, pixels, contrast**2, 0.0), 0, np.inf, *tracks, contrast)
+        if isinstance(prior, PatchPrior):
+            prior = replace(prior, stage=Stage.GROUPS, style=FOR_GAPS)
+        pixels = GaussianModel(sensor).fit(y)[0]
+        # What a very smooth fit leaves over bounds the noise, and the first step must be strong enough to remove that.
+        unexplained = y - sensor.A.forward(GaussianModel(sensor, ridge=1.0).fit(y)[0])
+        level = max(float(pixels.std()), 2.5 * rms(unexplained) / sensor.spectrum.typical**0.5, 1e-3)
+        return cls._resumed(sensor, y, prior, pixels, level)
+
+    @classmethod
+    def _resumed(cls, sensor: Sensor, y: Array, prior: Prior, pixels: Array, level: float) -> Self:
+        nudge = _NUDGE * level * sensor.spectrum.typical**0.5 * np.random.default_rng(0).choice([-1, 1], len(y))
+        nudged, zeros = pixels + _correction(sensor, nudge), np.zeros(len(y))
+        tracks = Track(y, pixels, pixels, zeros, zeros, prior), Track(y + nudge, nudged, nudged, zeros, zeros, prior)
+        return cls(sensor, y, Estimate(pixels, prior, pixels, level**2, 0.0), y, 0, *tracks, level)
 
     def advanced(self) -> Self:
-        t = (self.contrast * 0.03 ** min(self.steps / (_STEPS - 1), 1)) ** 2
-        track, noisy = self.track.advanced(self.sensor, t)
-        twin, _ = self.twin.advanced(self.sensor, t)
-        fitted, nudge = self.sensor.A.forward(track.pixels), twin.y - self.y
-        free = max(1 - nudge @ (self.sensor.A.forward(twin.pixels) - fitted) / (nudge @ nudge), 0.001)
-        misfit = float(np.mean((self.y - fitted) ** 2))
-        run = replace(
-            self, track=track, twin=twin, steps=self.steps + 1, change=np.inf if self.steps < _STEPS - 1 else 0
+        t = (self.level * _COOLING ** min(self.steps, _MOST_STEPS)) ** 2
+        track, noisy = self.track.advanced(self.sensor, t, self.steps)
+        twin, _ = self.twin.advanced(self.sensor, t, self.steps)
+        run = replace(self, track=track, twin=twin, steps=self.steps + 1)
+
+        nudge = twin.y - self.y
+        freedom = max(float(nudge @ (twin.residual - track.residual) / (nudge @ nudge)), 0.001)
+        surprise = track.residual / freedom
+        score = float(np.mean(surprise**2))
+        estimate = Estimate(track.pixels, self.track.prior, noisy, t, score * freedom)
+        if self.freedom < _CLEAN:
+            estimate = estimate._replace(noise=min(estimate.noise, self.estimate.noise))
+            return replace(run, estimate=estimate, freedom=min(freedom, self.freedom))
+        if self.steps < 2:  # the start fits the data too closely for its score to be believed
+            return replace(run, estimate=estimate, surprise=surprise, score=score, freedom=freedom)
+        if score > _SLACK * self.score:
+            # While the denoiser is still strong, the score often rises before it falls.
+            return replace(run, stalled=self.stalled + (freedom < 0.6))
+        return replace(
+            run, estimate=estimate, surprise=surprise, score=min(score, self.score), freedom=freedom, stalled=0
         )
-        if self.steps > 3 and misfit / free**2 > self.score:
-            return run
-        estimate = Estimate(track.pixels, self.track.prior, noisy, t, misfit / free)
-        return replace(run, estimate=estimate, score=misfit / free**2)
+
+    def is_settled(self, tol: float) -> bool:
+        return self.stalled >= _PATIENCE or (self.freedom < tol and self.steps >= 12) or self.steps >= _MOST_STEPS
+
+    @property
+    def is_outlined(self) -> bool:
+        return self.is_settled(0.05)
+
+    @property
+    def looks_sparse(self) -> bool:
+        # A prior on single pixels knows nothing of one that no pattern sees, and the score would not show it.
+        return self.sensor.sees_every_pixel and bool(np.mean(np.abs(self.estimate.pixels) < 0.15 * self.level) > 0.25)
+
+    def sparse_rival(self) -> "Annealing":
+        return self._resumed(self.sensor, self.y, sparse_prior(self.sensor), self.estimate.pixels, 0.7 * self.level)
 
     def pixel_variance(self) -> Array:
-        return self.estimate.prior.pixel_variance(self.estimate.noisy, self.estimate.t)
+        return error_variance(self.sensor, self.y, self.estimate.pixels, self.estimate.noise)
 
 
-def smooth_guess(sensor: Sensor, y: Array) -> Array:
-    """The posterior mean under a Gaussian prior whose spectrum falls as a photograph's does."""
-    height, width = sensor.shape
-    frequencies = np.add.outer((np.arange(height) / height) ** 2, (np.arange(width) / width) ** 2)
-    power = (frequencies + (4 / max(height, width)) ** 2) ** -1.2
-    power /= power.mean()
-
-    def spread(weights: Array) -> Array:
-        image = sensor.A.backward(weights).reshape(sensor.shape)
-        return scipy.fft.idctn(power * scipy.fft.dctn(image, norm="ortho"), norm="ortho").ravel()
-
-    noise = 0.01 * sensor.spectrum.typical
-    covariance = LinearOperator((len(y),) * 2, lambda v: sensor.A.forward(spread(v)) + noise * v, dtype=float)
-    brightness = sensor.brightness(y)
-    return brightness + spread(cg(covariance, y - brightness * sensor.flat_field, rtol=1e-3, maxiter=40)[0])
+def _correction(sensor: Sensor, residual: Array) -> Array:
+    """The least change to an image that removes a residual, but for directions that the patterns hardly see."""
+    return sensor.spectrum.solve(residual, 0.0 if sensor.spectrum.is_flat else _RIDGE)

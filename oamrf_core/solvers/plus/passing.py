@@ -1,86 +1,112 @@
 """Vector approximate message passing, for patterns that mix the image well."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from oamrf_core.arrays import Array
 from oamrf_core.priors.denoising import Prior
-from oamrf_core.solvers.plus.run import Estimate, Run
+from oamrf_core.priors.patches.prior import PatchPrior, Stage
+from oamrf_core.priors.sparse_pixels import SparsePixels
+from oamrf_core.solvers.plus.linear import Look, linear_step
+from oamrf_core.solvers.plus.run import Estimate, Run, sparse_prior
 from oamrf_core.solvers.plus.sensor import Sensor
 
-_RIDGES = np.geomspace(1e-4, 30, 40)[:, None]
-_LEAST_VARIANCE = 1e-12
-_DIVERGED = 4.0  # times the first misfit
-
-
-class Look(NamedTuple):
-    """The measurements' verdict on a message: the image plus white noise of variance ``t``."""
-
-    noisy: Array
-    t: float
-    noise: float
-    misfit: float
-
-
-def linear_step(sensor: Sensor, residual: Array, message: Array, prior: Prior) -> Look:
-    """Correct a message by its residual, and share that residual between the message's error and the noise."""
-    spectrum = sensor.spectrum
-    values, amplitudes, lift = spectrum.split(residual)
-    if spectrum.is_flat:
-        misfit = max(amplitudes**2 @ (1 / values) / spectrum.rank, _LEAST_VARIANCE)
-        noisy = message + lift(amplitudes / (values * sensor.rate))
-        least = misfit * max(1 / sensor.rate - 1, 0.001)
-        t = max(min(prior.noise_level(noisy), misfit / sensor.rate), least)
-        return Look(noisy, t, (t - least) * spectrum.typical, misfit)
-    # Error shows in proportion to each eigenvalue and noise does not, so maximum likelihood can tell them apart.
-    ridges = _RIDGES * spectrum.typical
-    seen = spectrum.values / (spectrum.values + ridges)
-    errors = np.maximum(1 / (values + ridges) @ amplitudes**2 / spectrum.rank, _LEAST_VARIANCE)
-    misfits = errors / np.exp(np.log(seen) @ spectrum.counts / spectrum.rank)
-    best = np.argmin(misfits)
-    share = seen[best] @ spectrum.counts / len(message)
-    noisy = message + lift(amplitudes / ((values + ridges[best]) * share))
-    return Look(noisy, errors[best] * max(1 / share - 1, 0.001), errors[best] * ridges[best, 0], misfits[best])
+_DIVERGED = 6.0  # times the least misfit so far
+_EXACT = 1e-4  # a misfit so small that its ups and downs mean nothing
+_DAMPING, _PATCH_DAMPING = 0.25, 0.05
+_STEER_BELOW, _GROUP_BELOW = 1.0, 0.2  # the change under which each stage of the patch denoiser is worth its time
 
 
 @dataclass(frozen=True)
 class Passing(Run):
-    """``message`` is the estimate less what it owes to the noise in its input, so its error is news to A."""
+    """Alternate the linear step with the prior's denoiser.
+
+    Attributes
+    ----------
+    message
+        The estimate, less what it owes to the noise in the denoiser's input, so that its error is news to A.
+    change
+        The last step's mean square, as a share of the error that is thought to remain.
+    """
 
     prior: Prior
     message: Array
-    damping: float
+    change: float = np.inf
+    last_change: float = np.inf
     misfit: float = np.inf
-    first_misfit: float = np.inf
+    least_misfit: float = np.inf
 
     @classmethod
-    def start(cls, sensor: Sensor, y: Array, prior: Prior, message: Array, damping: float) -> Self:
-        return cls(sensor, y, Estimate(message, prior, message, 1.0, 0.0), 0, np.inf, prior, message, damping)
+    def start(cls, sensor: Sensor, y: Array, prior: Prior, message: Array | None = None) -> Self:
+        message = np.zeros(sensor.A.shape[1]) if message is None else message
+        return cls(
+            sensor, y, Estimate(message, prior, message, 1.0, 0.0), y - sensor.A.forward(message), 0, prior, message
+        )
 
     def advanced(self) -> Self | None:
-        residual = self.y - self.sensor.A.forward(self.message)
-        offset = self.sensor.brightness(residual) if self.prior.transform != "identity" else 0.0
+        prior = self._staged_prior()
+        # On/off patterns see the brightness so much better than the rest that an error in it must not be left to grow.
+        offset = 0.0 if isinstance(prior, SparsePixels) else self.sensor.brightness(self.surprise)
         message = self.message + offset
-        noisy, t, noise, misfit = linear_step(
-            self.sensor, residual - offset * self.sensor.flat_field, message, self.prior
-        )
-        if not misfit < _DIVERGED * self.first_misfit:
+        look = linear_step(self.sensor, self.surprise - offset * self.sensor.flat_field, message, prior)
+        if not look.misfit < _DIVERGED * max(self.least_misfit, _EXACT):
             return None
-        pixels, slope, refitted = self.prior.denoise(noisy, t)
+        pixels, slope, refitted = prior.denoise(look.noisy, look.t)
         slope = min(max(slope, 1e-4), 0.95)
-        damping = self.damping if self.steps else 0.0
+        damping = _PATCH_DAMPING if isinstance(prior, PatchPrior) else _DAMPING if self.steps else 0.0
+        message = (1 - damping) / (1 - slope) * (pixels - slope * look.noisy) + damping * message
+        if isinstance(prior, PatchPrior) and prior.stage == Stage.GROUPS:
+            pixels = self._made_consistent(pixels, look)
+        step = pixels - self.estimate.pixels
         return replace(
             self,
-            estimate=Estimate(pixels, self.prior, noisy, t, noise),
+            estimate=Estimate(pixels, prior, look.noisy, look.t, look.noise),
+            surprise=self.y - self.sensor.A.forward(message),
             steps=self.steps + 1,
-            change=float(np.mean((pixels - self.estimate.pixels) ** 2) / (slope * t)),
             prior=refitted,
-            message=(1 - damping) / (1 - slope) * (pixels - slope * noisy) + damping * message,
-            misfit=misfit,
-            first_misfit=self.first_misfit if self.steps else misfit,
+            message=message,
+            change=float(np.einsum("i,i", step, step) / (len(step) * slope * look.t)),
+            last_change=self.change,
+            misfit=look.misfit,
+            least_misfit=min(look.misfit, self.least_misfit),
         )
+
+    def is_settled(self, tol: float) -> bool:
+        if not isinstance(self.prior, PatchPrior):
+            return self.change < 0.2 * tol or self.steps >= 100
+        # A small image is cheap to take further. Once the steps stop shrinking, though, they are drift and not progress.
+        allowed = tol * min(max(len(self.message) / 128**2, 0.3), 1)
+        is_drifting = 0.75 * self.last_change < self.change < tol
+        return self.prior.stage == Stage.GROUPS and (self.change < allowed or is_drifting or self.steps >= 30)
+
+    @property
+    def is_outlined(self) -> bool:
+        return self.change < _GROUP_BELOW or self.steps >= 12
+
+    @property
+    def looks_sparse(self) -> bool:
+        return bool(np.mean(self.estimate.pixels**2 < self.misfit) > 0.25)
+
+    def sparse_rival(self) -> "Passing":
+        prior: Prior = sparse_prior(self.sensor)
+        for _ in range(2):
+            prior = prior.denoise(self.estimate.noisy, self.estimate.t).refitted
+        return Passing.start(self.sensor, self.y, prior, self.message)
 
     def pixel_variance(self) -> Array:
         return self.estimate.prior.pixel_variance(self.estimate.noisy, self.estimate.t)
+
+    def _staged_prior(self) -> Prior:
+        """The prior for the next step: the patch denoiser goes further as the steps get smaller."""
+        if not isinstance(self.prior, PatchPrior):
+            return self.prior
+        stage = Stage.GROUPS if self.is_outlined else Stage.STEERED if self.change < _STEER_BELOW else Stage.FIELD
+        return replace(self.prior, stage=max(stage, self.prior.stage))
+
+    def _made_consistent(self, pixels: Array, look: Look) -> Array:
+        """Fit away whatever residual the noise does not explain. At a fixed point there is none, so this saves steps."""
+        residual = self.y - self.sensor.A.forward(pixels)
+        excess = np.mean(residual**2) - look.leftover
+        return pixels + self.sensor.spectrum.solve(residual, look.leftover / excess) if excess > 0 else pixels

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from oamrf_core.arrays import Array
-from oamrf_core.priors.denoising import Prior
+from oamrf_core.priors.denoising import Prior, pixel_graph
+from oamrf_core.priors.sparse_pixels import SparsePixels
 from oamrf_core.solvers.plus.sensor import Sensor
 
 
@@ -21,18 +22,48 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Run(ABC):
-    """``change`` is the last step's mean square, as a share of the error that is thought to remain."""
+    """An immutable run after ``steps`` iterations.
+
+    Attributes
+    ----------
+    surprise
+        The residual that each measurement would leave had it been held out. Unlike the plain residual, a prior cannot
+        shrink it by fitting the noise, so it can compare priors.
+    """
 
     sensor: Sensor
     y: Array
     estimate: Estimate
+    surprise: Array
     steps: int
-    change: float
 
     @abstractmethod
-    def advanced(self) -> Self | None:
+    def advanced(self) -> "Run | None":
         """The run one iteration on, or None if it is diverging."""
+
+    @abstractmethod
+    def is_settled(self, tol: float) -> bool:
+        """Whether more iterations would change little."""
+
+    @property
+    @abstractmethod
+    def is_outlined(self) -> bool:
+        """Whether the picture is clear enough to tell what kind it is."""
+
+    @property
+    @abstractmethod
+    def looks_sparse(self) -> bool:
+        """Whether a good share of the pixels cannot be told from zero."""
+
+    @abstractmethod
+    def sparse_rival(self) -> "Run":
+        """A run that carries on from here, but expects the image to be mostly zero."""
 
     @abstractmethod
     def pixel_variance(self) -> Array:
         """The variance of each pixel's error."""
+
+
+def sparse_prior(sensor: Sensor) -> SparsePixels:
+    """The sparse prior before it has learned anything: as many pixels on as half the measurements."""
+    return SparsePixels.blank(pixel_graph(sensor.shape), min(sensor.rate, 1) / 2)

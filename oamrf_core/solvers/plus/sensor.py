@@ -45,6 +45,11 @@ class Sensor:
         return float(self.flat_field @ y / seen) if seen > 1e-3 * self.A.shape[1] else 0.0
 
     @cached_property
+    def sees_every_pixel(self) -> bool:
+        energies = self.A.column_energies
+        return bool(np.mean(energies < 0.01 * energies.mean()) < 0.02)
+
+    @cached_property
     def is_mixing(self) -> bool:
         """Whether A scatters what it cannot see evenly over space and frequency, as message passing assumes.
 

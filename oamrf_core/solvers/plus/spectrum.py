@@ -14,7 +14,7 @@ _NULL = 1e-10  # of the largest eigenvalue
 _LARGEST_FACTORISED = 1500  # rows or columns, whichever are fewer
 _LARGEST_COPIED = 2**20  # entries of an operator that is not stored
 _LANCZOS_STEPS = 40
-_LANCZOS_TOLERANCE = 1e-3
+_LANCZOS_TOLERANCE = 1e-2
 
 
 class Parts(NamedTuple):
