@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oamrf_core.arrays import Array, rms
+from oamrf_core.dark_level import dark_level_note, without_dark_level
 from oamrf_core.errors import InputError
 from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Functions, Matrix, Operator
@@ -15,7 +16,7 @@ _UNEVEN_RATIO = 4.0  # of the largest squared column length to the smallest
 
 @dataclass(frozen=True)
 class Conditioned:
-    """An equivalent problem with no dominant offset, no repeated rows, and columns of mean squared length 1.
+    """An equivalent problem with no dark level, dominant offset or repeated rows, and columns of mean squared length 1.
 
     ``y`` has a row for each frame. The user's measurements are ``gain`` times as large, for the same image.
     """
@@ -24,6 +25,7 @@ class Conditioned:
     y: Array
     gain: float
     uneven_columns: bool
+    ignores_dark_level: bool
     notes: tuple[str, ...]
 
 
@@ -32,13 +34,17 @@ def condition(A: Operator, y: Array) -> Conditioned:
     notes: list[str] = []
     if not 0 < A.energy < np.inf:
         raise InputError("A is all zeros, or too small or large to square; check the patterns and their scale.")
+    dark = None if isinstance(A, Blocks) else dark_level_note(A, y)
+    if dark:
+        A, y = without_dark_level(A, y)
+        notes.append(dark)
     if isinstance(A, Blocks):
         A, y = _tame_blocks(A, y, notes)
     else:
         A, y = _tame(A, y, notes)
     gain = float(np.sqrt(A.energy / A.shape[1]))
     uneven = isinstance(A, Matrix) and _inspect_columns(A.column_energies, notes)
-    return Conditioned(_divided(A, gain), y / gain, gain, uneven, tuple(dict.fromkeys(notes)))
+    return Conditioned(_divided(A, gain), y / gain, gain, uneven, bool(dark), tuple(dict.fromkeys(notes)))
 
 
 def _tame(A: Operator, y: Array, notes: list[str]) -> tuple[Operator, Array]:

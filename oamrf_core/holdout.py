@@ -133,6 +133,8 @@ class Split:
         A = self._A
         frames = np.moveaxis(image, 2, 0) if self.fitted.is_colour else image
         predicted = np.array([A.forward(frame) for frame in frames.reshape(len(y), -1)])
+        if self.fitted.conditioned.ignores_dark_level:
+            y = y - np.mean((y - predicted)[:, ~self._held], axis=1, keepdims=True)
         arrays = (y, predicted, A.forward(np.ones(A.shape[1])), self._held)
         parts = zip(*map(A.split, arrays), strict=True) if isinstance(A, Blocks) else [arrays]
         found = [np.empty((3, 0))]
