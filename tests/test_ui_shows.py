@@ -66,6 +66,13 @@ def test_frames_hold_what_the_solver_gave(recording):
     assert list(baseline.frames[-1].layers) == ["image"]
 
 
+def test_only_a_support_of_coefficients_is_scored(recording):
+    edges = wait_for(begin(Source.simulated(SCENE), [Method("tv")])).tracks()[0].frames[-1]
+    assert "support" in edges.layers
+    assert edges.f1 is None
+    assert 0 < recording.tracks[0].frames[-1].f1 <= 1
+
+
 @pytest.mark.parametrize("edges", [[[0, 1], [5, 1], [5, 6], [3, 4], [15, 11]], [[k, k // 4] for k in range(1, 16)]])
 def test_a_graph_survives_packing(edges):
     layer = graph_layer(np.array(edges), 16)

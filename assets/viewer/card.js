@@ -35,9 +35,10 @@ export class Surface {
 
 export const sameItems = (some, others) => some.length === others?.length && some.every((v, k) => v === others[k]);
 
-export function write(context, text, x, y, colour, { size = 11, align = "left", weight = 400, width } = {}) {
-  Object.assign(context, { font: `${weight} ${size}px ${FONT}`, fillStyle: colour, textAlign: align });
-  context.textBaseline = "middle";
+export function write(context, text, x, y, colour, { size = 11, align = "left", weight, width } = {}) {
+  const font = `${weight ?? ""} ${size}px ${FONT}`.trim();
+  if (context.font !== font) context.font = font; // setting it is slow
+  Object.assign(context, { fillStyle: colour, textAlign: align, textBaseline: "middle" });
   context.fillText(text, x, y, width);
 }
 
@@ -48,11 +49,13 @@ export class Card {
     this.title = el("h3");
     this.badge = el("span", { class: "badge" });
     this.caption = el("p", { class: "caption" });
-    this.enlarge = iconButton("enlarge", "Enlarge", () => {
-      this.enlarge.setAttribute("aria-pressed", this.node.classList.toggle("large"));
+    const enlarge = iconButton("enlarge", "Enlarge", () => {
+      viewer.act(() => (viewer.enlarged = id));
+      viewer.restore.hidden = false;
+      viewer.restore.focus();
     });
     const save = iconButton("save", "Save as PNG", () => viewer.savePanels([this], id));
-    this.tools = el("span", { class: "tools" }, this.enlarge, save);
+    this.tools = el("span", { class: "tools" }, enlarge, save);
     this.header = el("header", {}, this.title, this.badge);
     this.stage = el("div", { class: "stage" });
     this.node = el("section", { class: `card ${kind}`, "data-panel": id }, this.header, this.stage, this.caption, this.tools);

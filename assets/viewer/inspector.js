@@ -116,7 +116,7 @@ function drawTerms(context, width, height, terms, theme, size) {
   const [right, row] = [width - 3.6 * size, height / terms.length];
   const x = (value) => left + ((value - low) / (high - low)) * (right - left);
   terms.forEach(({ label, from, by, isTotal }, k) => {
-    const [y, style] = [(k + 0.5) * row, { size, weight: isTotal ? 700 : 400 }];
+    const [y, style] = [(k + 0.5) * row, { size, weight: isTotal ? 600 : null }];
     context.fillStyle = theme.rule;
     if (isTotal) context.fillRect(0, k * row, width, 1);
     context.fillStyle = by > 0 ? theme.on : theme.off;

@@ -17,11 +17,14 @@ const KEYS = {
   0: ({ lens }) => lens.reset(),
   i: (viewer) => viewer.togglePhases(),
   p: (viewer) => viewer.toggleProjector(),
-  Escape: (viewer) => viewer.toggleProjector(),
+  Escape: (viewer) => (viewer.enlarged ? (viewer.enlarged = null) : viewer.toggleProjector()),
 };
 
-// A presenter's clicker sends the first two, which otherwise scroll the page.
-const PROJECTOR_KEYS = ["PageUp", "PageDown", "Escape"];
+// A presenter's clicker sends the page keys, which otherwise scroll.
+function isIdle(key, { projecting, enlarged, node }) {
+  if (key === "Escape") return !(projecting || enlarged) || Boolean(node.querySelector(":popover-open"));
+  return key.startsWith("Page") && !projecting;
+}
 
 const HELP = [
   ["Space", "Play or pause"],
@@ -59,7 +62,7 @@ function belongsTo(target, key) {
 export function handleKey(viewer, event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || !viewer.recording) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  if (belongsTo(event.composedPath()[0], key) || (PROJECTOR_KEYS.includes(key) && !viewer.projecting)) return;
+  if (belongsTo(event.composedPath()[0], key) || isIdle(key, viewer)) return;
   const move = event.shiftKey && ARROWS[key];
   if (!move && !Object.hasOwn(KEYS, key)) return;
   event.preventDefault();

@@ -66,11 +66,24 @@ function projectorPanels(view, all) {
   return [...all.truth, "estimate", all.psnr[0] ?? "residual", ...model];
 }
 
-export function groupsOf(view, chosen, projecting) {
+// One of the model's maps is enlarged together with the inspector, since that is where a click on it is answered.
+function enlargedPanels(id, all, isLive) {
+  const isOfModel = isLive && [...all.maps, ...all.graph, ...all.probability, ...all.coefficients].includes(id);
+  return isOfModel ? [id, "inspector"] : [id];
+}
+
+// Each error map should lie under its picture, so the place under the truth takes another panel.
+function aligned(names) {
+  if (String(names.slice(0, 3)) !== "truth,estimates,errors") return names;
+  return ["truth", "estimates", names[3] ?? "wipe", "errors", ...names.slice(4)];
+}
+
+export function groupsOf(view, { panels, enlarged, projecting }) {
   const all = stock(view);
+  const chosen = enlarged ? enlargedPanels(enlarged, all, view.isLive) : panels;
   let groups;
   if (chosen) {
-    const ids = chosen.flatMap((name) => (Object.hasOwn(all, name) ? all[name] : [name]));
+    const ids = aligned(chosen).flatMap((name) => (Object.hasOwn(all, name) ? all[name] : [name]));
     groups = [{ name: projecting ? "projected" : "chosen", ids: [...new Set([...(view.phase ? ["phase"] : []), ...ids])] }];
   } else if (projecting) {
     groups = [{ name: "projected", ids: projectorPanels(view, all) }];

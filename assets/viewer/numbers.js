@@ -20,7 +20,9 @@ export function decibels(value) {
 
 export const duration = (seconds) => (seconds < 0.9995 ? `${brief(1000 * seconds, 2)} ms` : `${brief(seconds, 2)} s`);
 
-export const counted = (count, noun) => `${count.toLocaleString("en-GB")} ${noun}${count === 1 ? "" : "s"}`;
+const THOUSANDS = new Intl.NumberFormat("en-GB");
+
+export const counted = (count, noun) => `${THOUSANDS.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 // The next of 1, 2, 5, 10, 20 and so on.
 export function roundUp(value) {

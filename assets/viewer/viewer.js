@@ -22,6 +22,7 @@ export class Viewer {
   theme = THEMES.light;
   errorLimit = 0.25;
   projecting = false;
+  enlarged = null;
   panels = null;
   offersPhases = false; // even though the panels were chosen
   recording = null;
@@ -39,7 +40,9 @@ export class Viewer {
     this.status = new StatusLine();
     this.status.say("running", "Starting");
     this.board = new Board(this);
-    const strip = el("div", { class: "strip" }, this.phaseBar.node, this.status.node);
+    this.restore = el("button", { class: "restore", hidden: "", onclick: () => this.act(() => (this.enlarged = null)) });
+    this.restore.append("‹ All panels");
+    const strip = el("div", { class: "strip" }, this.restore, this.phaseBar.node, this.status.node);
     this.node = el("div", { class: "viewer", "data-done": false }, this.transport.node, strip, this.board.node);
     this.node.addEventListener("pointerdown", () => (keyboardOwner = this));
     // After a click, Space should play or pause, not press the same button again.
@@ -62,6 +65,7 @@ export class Viewer {
     Object.assign(this, { recording, stream });
     const { height, width, layout } = recording.heading;
     this.lens.fit(height, width);
+    if (Number(this.enlarged?.match(/-(\d+)$/)?.[1]) >= recording.tracks.length) this.enlarged = null;
     if (layout === "live") this.timeline.axis = "iteration";
     this.timeline.open(recording);
     this.exports.open(recording, stream);
@@ -168,7 +172,8 @@ export class Viewer {
   #draw() {
     this.#stale = false;
     const view = this.view();
-    this.board.arrange(groupsOf(view, this.panels, this.projecting));
+    this.board.arrange(groupsOf(view, this));
+    this.restore.hidden = !this.enlarged;
     for (const part of [this.transport, this.phaseBar, ...this.board.cards]) part.draw(view);
     this.status.draw(view, this.stream?.trouble);
     this.node.classList.toggle("zoomed", this.lens.zoom > 1);

@@ -47,8 +47,8 @@ def _rival_controls(rivals: tuple[Method, ...], source: Source) -> None:
                 method_menus(method, source, key, change)
                 method_options(method, key, change)
                 with st.container(horizontal=True):
-                    twice = {"on_click": change, "args": (method, method), "disabled": is_full}
-                    st.button("Duplicate", f"{key}.twice", full or "To try it under other settings.", **twice)
+                    hint = full or "To try it under other settings."
+                    st.button("Duplicate", f"{key}.twice", hint, change, (method, method), disabled=is_full)
                     alone = "At least one method must stay." if len(rivals) == 1 else None
                     st.button("Remove", f"{key}.remove", alone, on_click=change, disabled=bool(alone))
     bound(

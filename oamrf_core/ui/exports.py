@@ -4,6 +4,7 @@ import base64
 import gzip
 import html
 import io
+import math
 from dataclasses import replace
 from string import Template
 
@@ -15,7 +16,7 @@ from oamrf_core.files.writing import csv_bytes
 from oamrf_core.result import Status
 from oamrf_core.ui import bundle
 from oamrf_core.ui.packets import whole_packet
-from oamrf_core.ui.recording import Frame, Recording, Track
+from oamrf_core.ui.recording import INFINITE_SCORE, Frame, Recording, Track
 
 _COLUMNS = {
     "transform": "transform",
@@ -86,4 +87,5 @@ def animation_gif(strip: bytes, count: int, milliseconds: int) -> bytes:
 
 def _cells(frame: Frame | None, columns: dict[str, str]) -> list[object]:
     values = (getattr(frame, name) if frame else None for name in columns.values())
-    return ["" if value is None else value for value in values]
+    written = {None: "", INFINITE_SCORE: math.inf, -INFINITE_SCORE: -math.inf}
+    return [written.get(value, value) for value in values]

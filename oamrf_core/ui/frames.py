@@ -7,8 +7,9 @@ import numpy as np
 from oamrf_core import metrics
 from oamrf_core.arrays import Array, Shape
 from oamrf_core.result import Result
+from oamrf_core.solvers.base import COMMON_MAPS
 from oamrf_core.transforms.catalogue import BASES
-from oamrf_core.ui.recording import Frame, Layer
+from oamrf_core.ui.recording import INFINITE_SCORE, Frame, Layer
 
 MAX_DRAWN_PIXELS = 1024 * 1024
 
@@ -67,7 +68,11 @@ def make_frame(result: Result, seconds: float, detailed: bool, before: Frame | N
     for name, layer in before.layers.items() if before else ():
         if name in layers and layers[name].equals(layer):
             layers[name] = layer
-    known = {name: float(np.clip(value, -1e300, 1e300)) for name, value in scores.items() if not math.isnan(value)}
+    known = {
+        name: float(np.clip(value, -INFINITE_SCORE, INFINITE_SCORE))
+        for name, value in scores.items()
+        if not math.isnan(value)
+    }
     return Frame(result.iterations, seconds, result.transform, layers, **known)
 
 
@@ -99,10 +104,16 @@ def _inner_layers(result: Result) -> dict[str, Layer]:
         layers["coefficients"] = map_layer(result.coefficients)
         if result.basis.boxes:
             layers["boxes"] = Layer(np.array(result.basis.boxes, np.int32).ravel())
-        if problem.truth is not None and "support" in layers:
+        if problem.truth is not None and "support" in layers and _is_of_coefficients(result):
             wanted = metrics.true_support(result.coefficients_of(problem.truth), problem.conditioned.A.shape[0])
             layers["true_support"] = Layer(wanted.astype(np.uint8).ravel())
     return layers
+
+
+def _is_of_coefficients(result: Result) -> bool:
+    """A support under another title, such as total variation's edges, is not one to score against the true one."""
+    usual = COMMON_MAPS["support"]
+    return result.method.map_info.get("support", usual).title == usual.title
 
 
 def _reach(values: Array, share: float) -> float:

@@ -7,6 +7,9 @@ import numpy as np
 from oamrf_core.arrays import Array
 from oamrf_core.solvers.base import MapInfo, Phase
 
+INFINITE_SCORE = 1e300
+"""Stands for infinity, which JSON lacks."""
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:

@@ -36,9 +36,9 @@ def dress() -> None:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     # Streamlit has no setting for this: when shared, or asked by a foreign page, it would query an outside service.
-    net_util.get_external_ip = lambda: None
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     if sys.version_info < (3, 12):
-        cached_property.__get__ = _get_without_lock  # type: ignore[method-assign, assignment]
+        cached_property.__get__ = _get_without_lock  # type: ignore[method-assign]
     # The queue's workers already fill the cores.
     with threadpool_limits(1):
         QUEUE.submit(Job(_warm_up(), lag=10, patience=600))

@@ -136,7 +136,8 @@ def start_show(source: Source, methods: Sequence[Method], labels: Sequence[str],
 
 
 def reopened_show(recording: Recording) -> Show:
-    show = Show(recording.heading, recording.truth)
+    # A file can come from anyone, so its script is never offered as ours.
+    show = Show(replace(recording.heading, script=""), recording.truth)
     show.slots = [Slot(track) for track in recording.tracks]
     show.survey = Slot(recording.survey) if recording.survey else None
     return show

@@ -71,10 +71,6 @@ class Source:
         return self.truth.shape[0], self.truth.shape[1]
 
     @property
-    def is_colour(self) -> bool:
-        return self._given.is_colour if self._given is not None else np.ndim(self.truth) == 3
-
-    @property
     def measurements(self) -> int:
         if self._given is not None:
             return int(self._given.conditioned.A.shape[0])

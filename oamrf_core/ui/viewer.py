@@ -1,7 +1,7 @@
 """Put the viewer on a page."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import streamlit as st
@@ -52,8 +52,7 @@ def show_viewer(
 
 def show_recording(recording: Recording, *, key: str) -> None:
     """Draw runs that were saved."""
-    # The show keeps the heading alive, so no other can take its id.
-    _mount(_kept_show(key, id(recording.heading), lambda: reopened_show(recording)), key, None, False, False)
+    _mount(_kept_show(key, recording, lambda: reopened_show(recording)), key, None, False, False)
 
 
 def method_labels(methods: Sequence[Method]) -> list[str]:
@@ -71,14 +70,14 @@ def method_labels(methods: Sequence[Method]) -> list[str]:
     return labels
 
 
-def _kept_show(key: str, request: Hashable, start: Callable[[], Show]) -> Show:
+def _kept_show(key: str, request: object, start: Callable[[], Show]) -> Show:
     held_request, held = st.session_state.get(f"{key}.show", (None, None))
     if held_request == request:
         return held
     show = start()  # before the old one closes, so that runs which both have go on
+    st.session_state[f"{key}.show"] = request, show
     if held:
         held.close()
-    st.session_state[f"{key}.show"] = request, show
     return show
 
 

@@ -19,8 +19,8 @@ _SMALLEST_DECADE = -8
 def plain(text: str) -> str:
     """``text`` escaped, so that Markdown shows it as it is."""
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
-    # Streamlit makes links and emoji after it has undone the escapes; a word joiner keeps those patterns apart.
-    return re.sub(r"(\\[:@]|www)(?=\S)", "\\1\u2060", escaped, flags=re.IGNORECASE)
+    # Streamlit makes links, emoji and arrows after it has undone the escapes; a word joiner prevents that.
+    return re.sub(r"((?:\\[:@]|www)(?=\S)|\\[-<>~](?=\\[-=>]))", "\\1\u2060", escaped, flags=re.IGNORECASE)
 
 
 def solver_title(name: str) -> str:

@@ -74,6 +74,10 @@ def test_look_inside_an_iteration_and_at_one_coefficient(page, server):
     unzoomed = pictures(page, "truth", "graph")
     page.keyboard.press("+")
     assert differ(unzoomed, pictures(page, "truth", "graph"))
+    panel(page, "graph").get_by_role("button", name="Enlarge").click()
+    expect(panel(page, "truth")).to_be_hidden()
+    page.keyboard.press("Escape")
+    expect(panel(page, "truth")).to_be_visible()
     page.keyboard.press("p")
     assert page.locator(".viewer").bounding_box()["width"] == 1366
 
