@@ -36,11 +36,17 @@ export class Board {
     const key = `${name} ${title}`;
     if (!this.#groups.has(key)) {
       const heading = title ? [el(folded ? "summary" : "h2", {}, title)] : [];
-      this.#groups.set(key, el(folded ? "details" : "div", { class: `group ${name}` }, ...heading, el("div", { class: "grid" })));
+      this.#groups.set(
+        key,
+        el(folded ? "details" : "div", { class: `group ${name}` }, ...heading, el("div", { class: "grid" })),
+      );
     }
     const group = this.#groups.get(key);
     for (const [name, value] of Object.entries(gridFor(ids))) group.style.setProperty(`--${name}`, value);
-    setChildren(group.lastChild, ids.map((id) => this.card(id).node));
+    setChildren(
+      group.lastChild,
+      ids.map((id) => this.card(id).node),
+    );
     return group;
   }
 }

@@ -58,7 +58,14 @@ export class Card {
     this.tools = el("span", { class: "tools" }, enlarge, save);
     this.header = el("header", {}, this.title, this.badge);
     this.stage = el("div", { class: "stage" });
-    this.node = el("section", { class: `card ${kind}`, "data-panel": id }, this.header, this.stage, this.caption, this.tools);
+    this.node = el(
+      "section",
+      { class: `card ${kind}`, "data-panel": id },
+      this.header,
+      this.stage,
+      this.caption,
+      this.tools,
+    );
   }
 
   label({ title, badge = "", caption = "", hint = "" }) {

@@ -4,8 +4,17 @@ import { el, menu } from "./dom.js";
 import { InspectorCard } from "./inspector.js";
 import { MapCard } from "./map-card.js";
 import { PhaseCard } from "./phases.js";
-import { coefficientsPlate, errorPlate, estimatePlate, graphPlate, solverMapPlate } from "./plates.js";
-import { supportPlate, truthPlate, uncertaintyPlate, wipePlate } from "./plates.js";
+import {
+  coefficientsPlate,
+  errorPlate,
+  estimatePlate,
+  graphPlate,
+  solverMapPlate,
+  supportPlate,
+  truthPlate,
+  uncertaintyPlate,
+  wipePlate,
+} from "./plates.js";
 import { decayChart, measurementsChart, PatternsCard } from "./survey.js";
 import { TableCard } from "./table.js";
 
@@ -33,7 +42,9 @@ class WipeCard extends MapCard {
   #labels = "";
 
   constructor(viewer, id) {
-    super(viewer, id, (view) => wipePlate(view, ...this.sides.map(({ value }) => Number(value)), this.divider.value / 100));
+    super(viewer, id, (view) =>
+      wipePlate(view, ...this.sides.map(({ value }) => Number(value)), this.divider.value / 100),
+    );
     this.node.classList.add("wipe");
     this.sides = ["Left of the wipe", "Right of the wipe"].map((label) => menu(label, [], () => viewer.redraw()));
     this.divider = el("input", { type: "range", "aria-label": "Divider", oninput: () => viewer.redraw() });
@@ -61,7 +72,13 @@ class WipeCard extends MapCard {
   }
 }
 
-const SPECIAL_CARDS = { inspector: InspectorCard, patterns: PatternsCard, table: TableCard, wipe: WipeCard, phase: PhaseCard };
+const SPECIAL_CARDS = {
+  inspector: InspectorCard,
+  patterns: PatternsCard,
+  table: TableCard,
+  wipe: WipeCard,
+  phase: PhaseCard,
+};
 
 // "estimate-2" and "error-2" belong to the third method. Any other name is one of the stepped method's maps.
 export function makeCard(viewer, id) {
@@ -69,6 +86,7 @@ export function makeCard(viewer, id) {
   if (Object.hasOwn(CHARTS, id)) return new ChartCard(viewer, id, CHARTS[id]);
   if (Object.hasOwn(PLATES, id)) return new MapCard(viewer, id, PLATES[id]);
   const [, kind, index] = id.match(/^(estimate|error)-(\d+)$/) ?? [];
-  if (kind) return new MapCard(viewer, id, (view) => (kind === "error" ? errorPlate : estimatePlate)(view, Number(index)));
+  if (kind)
+    return new MapCard(viewer, id, (view) => (kind === "error" ? errorPlate : estimatePlate)(view, Number(index)));
   return new MapCard(viewer, id, (view) => solverMapPlate(view, id));
 }

@@ -31,7 +31,9 @@ class Axis {
     const digits = 3 * span <= room ? [1, 2, 5] : 2 * span <= room ? [1, 3] : [1];
     const ticks = decades.flatMap((decade) => digits.map((digit) => digit * 10 ** decade));
     const inside = ticks.filter((tick) => this.bend(tick) >= this.low && this.bend(tick) <= this.high);
-    return inside.length > 1 ? inside : multiples(10 ** this.low, 10 ** this.high, roundUp((10 ** this.high - 10 ** this.low) / room));
+    return inside.length > 1
+      ? inside
+      : multiples(10 ** this.low, 10 ** this.high, roundUp((10 ** this.high - 10 ** this.low) / room));
   }
 }
 
@@ -45,11 +47,22 @@ export function drawChart(context, width, height, theme, chart) {
   const { series, cursor, logX, logY, rangeY, formatX = brief, leastStepX = 1, size = 10.5 } = chart;
   const keyHeight = drawKey(context, width, height, series, theme, size);
   const points = series.flatMap((line) => line.points);
-  const y = new Axis(points.map((point) => point[1]), logY, height - keyHeight - size - 5, 4, rangeY);
+  const y = new Axis(
+    points.map((point) => point[1]),
+    logY,
+    height - keyHeight - size - 5,
+    4,
+    rangeY,
+  );
   y.pad(0.06);
   const ticks = y.ticks(2.2 * size);
   const left = 0.55 * size * Math.max(2, ...ticks.map((tick) => brief(tick).length)) + 5;
-  const x = new Axis(points.map((point) => point[0]), logX, left, width - 8);
+  const x = new Axis(
+    points.map((point) => point[0]),
+    logX,
+    left,
+    width - 8,
+  );
 
   context.fillStyle = theme.rule;
   for (const tick of ticks) context.fillRect(x.from, Math.round(y.pixel(tick)), x.to - x.from, 1);
@@ -98,7 +111,19 @@ function drawKey(context, width, height, series, theme, size) {
   for (const { line, x, row } of entries) {
     const y = height - (rows - row - 0.5) * rowHeight;
     const same = { pixel: (value) => value };
-    drawLine(context, { ...line, dot: null, points: [[x, y], [x + 17, y]] }, same, same);
+    drawLine(
+      context,
+      {
+        ...line,
+        dot: null,
+        points: [
+          [x, y],
+          [x + 17, y],
+        ],
+      },
+      same,
+      same,
+    );
     write(context, line.label, x + 20, y, theme.faint, { size });
   }
   context.setLineDash([]);

@@ -14,7 +14,8 @@ class Host {
   update({ data, setStateValue }) {
     this.onEnded = data.notify ? () => setStateValue("ended", data.url) : null;
     this.viewer.panels = data.panels;
-    if (data.byPhase !== this.viewer.offersPhases) this.viewer.timeline.byPhase = this.viewer.offersPhases = data.byPhase;
+    if (data.byPhase !== this.viewer.offersPhases)
+      this.viewer.timeline.byPhase = this.viewer.offersPhases = data.byPhase;
     if (data.url !== this.stream?.url) {
       this.stream?.stop();
       const stream = (this.stream = new Stream(data.url, () => this.#hear(stream)));

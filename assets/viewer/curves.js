@@ -70,7 +70,9 @@ export function psnrChart(view, axis) {
   return {
     title: `PSNR against ${axis === "seconds" ? "time" : "iteration"}`,
     hint: "The quality of the estimate in dB; higher is better.",
-    caption: view.isLive ? "" : `In dB; higher is better.${axis === "seconds" ? " Time is the method's own processor time." : ""}`,
+    caption: view.isLive
+      ? ""
+      : `In dB; higher is better.${axis === "seconds" ? " Time is the method's own processor time." : ""}`,
     badge: view.isLive && view.frames[0] ? decibels(view.frames[0].psnr) : "",
     ...along(view, axis, series),
   };

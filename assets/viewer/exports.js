@@ -86,11 +86,20 @@ export class ExportMenu {
     this.viewer = viewer;
     this.outcome = el("p", { role: "status" });
     this.address = el("input", { readonly: "", "aria-label": "Link", onfocus: () => this.address.select() });
-    this.link = el("div", {}, this.#entry("Copy the link", "the whole set-up, seed included", () => this.#copy()), this.address);
-    const picture = this.#entry("Picture", "PNG of the maps as they are now", () => viewer.savePanels(viewer.mainMaps(), "maps"));
+    this.link = el(
+      "div",
+      {},
+      this.#entry("Copy the link", "the whole set-up, seed included", () => this.#copy()),
+      this.address,
+    );
+    const picture = this.#entry("Picture", "PNG of the maps as they are now", () =>
+      viewer.savePanels(viewer.mainMaps(), "maps"),
+    );
     this.served = [
       this.#entry("Animation", "GIF of the run", () => saveAnimation(viewer)),
-      ...FILES.map(([name, title, meaning]) => this.#entry(title, meaning, () => download(`${viewer.stream.url}/files/${name}`, name))),
+      ...FILES.map(([name, title, meaning]) =>
+        this.#entry(title, meaning, () => download(`${viewer.stream.url}/files/${name}`, name)),
+      ),
     ];
     const button = el("button", { class: "labelled" }, icon("save"), "Export");
     this.node = dropDown(button, el("div", { class: "entries" }, picture, ...this.served, this.link, this.outcome));

@@ -46,7 +46,12 @@ function termsAt(view, site) {
 
 // The site to explain until one is clicked: an active one where the model's terms count most beside the data.
 export function tellingSite(track, count) {
-  const { support, data, pairwise, true_support: wanted } = (track.done ? track.frames.at(-1) : track.frames[0])?.layers ?? {};
+  const {
+    support,
+    data,
+    pairwise,
+    true_support: wanted,
+  } = (track.done ? track.frames.at(-1) : track.frames[0])?.layers ?? {};
   if (!support) return count >> 1;
   if (support.telling === undefined) {
     let best = -Infinity;
@@ -138,7 +143,12 @@ function drawNeighbours(context, side, { layers: { support, edges }, site, lens,
   context.clip();
   for (const other of window.sites(support.length)) {
     context.fillStyle = cssColour(colourOf(scale, 0.6 * support.at(other)));
-    context.fillRect(window.x(other) - window.cell / 2, window.y(other) - window.cell / 2, window.cell - 1, window.cell - 1);
+    context.fillRect(
+      window.x(other) - window.cell / 2,
+      window.y(other) - window.cell / 2,
+      window.cell - 1,
+      window.cell - 1,
+    );
   }
   outlineSite(context, window, site, -2);
   if (edges && !isTree(edges)) drawGridEdges(context, window, edges, theme.text, [site]);

@@ -38,7 +38,10 @@ const HELP = [
 
 export function helpMenu() {
   const rows = HELP.flatMap(([keys, meaning]) => [el("dt", {}, keys), el("dd", {}, meaning)]);
-  return dropDown(iconButton("help", "Keyboard shortcuts", () => {}), el("dl", {}, ...rows));
+  return dropDown(
+    iconButton("help", "Keyboard shortcuts", () => {}),
+    el("dl", {}, ...rows),
+  );
 }
 
 export function dropDown(button, content) {
@@ -53,7 +56,8 @@ export function dropDown(button, content) {
 
 // Keys that the control in focus needs for itself are left to it.
 function belongsTo(target, key) {
-  if (target.closest("[role=dialog], [role=listbox], [role=menu], [role=slider], [role=radiogroup], [role=tablist]")) return true;
+  if (target.closest("[role=dialog], [role=listbox], [role=menu], [role=slider], [role=radiogroup], [role=tablist]"))
+    return true;
   if (target.matches(".transport [type=range]")) return false;
   if (target.matches("input, select, textarea, [contenteditable]")) return true;
   return key === " " && target.matches("button, summary, a");

@@ -84,7 +84,9 @@ export function groupsOf(view, { panels, enlarged, projecting }) {
   let groups;
   if (chosen) {
     const ids = aligned(chosen).flatMap((name) => (Object.hasOwn(all, name) ? all[name] : [name]));
-    groups = [{ name: projecting ? "projected" : "chosen", ids: [...new Set([...(view.phase ? ["phase"] : []), ...ids])] }];
+    groups = [
+      { name: projecting ? "projected" : "chosen", ids: [...new Set([...(view.phase ? ["phase"] : []), ...ids])] },
+    ];
   } else if (projecting) {
     groups = [{ name: "projected", ids: projectorPanels(view, all) }];
   } else {

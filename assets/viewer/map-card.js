@@ -18,7 +18,11 @@ export class MapCard extends Card {
     this.surface = new Surface(viewer, { class: "cells", role: "img" });
     this.legend = new Surface(viewer, { class: "legend", "aria-hidden": "true" });
     this.message = el("p", { class: "message" });
-    this.cancel = el("button", { class: "cancel", hidden: "", onclick: () => viewer.stream.cancel(this.track) }, "Cancel");
+    this.cancel = el(
+      "button",
+      { class: "cancel", hidden: "", onclick: () => viewer.stream.cancel(this.track) },
+      "Cancel",
+    );
     this.stage.append(this.surface.canvas, this.legend.canvas, this.message, this.cancel);
     followPointer(viewer, this.surface.canvas, (...drag) => this.drag(...drag));
   }
@@ -75,7 +79,17 @@ export class MapCard extends Card {
     context.rect(0, 0, width, height);
     context.clip();
     context.imageSmoothingEnabled = window.cell * devicePixelRatio < 1.5; // dropping whole rows would mislead more
-    context.drawImage(this.#cells(plate, lens), window.left, window.top, window.columns, window.rows, 0, 0, width, height);
+    context.drawImage(
+      this.#cells(plate, lens),
+      window.left,
+      window.top,
+      window.columns,
+      window.rows,
+      0,
+      0,
+      width,
+      height,
+    );
     if (plate.boxes) drawBoxes(context, window, plate.boxes.stored, theme);
     plate.overlay?.(context, window);
     context.restore();
@@ -117,7 +131,10 @@ function drawBoxes(context, { left, top, cell }, boxes, theme) {
 // Black around white, so that it shows on any colour.
 export function outlineSite(context, window, site, margin) {
   const side = Math.max(window.cell, 4) + margin;
-  for (const [strokeStyle, lineWidth] of [["#000000", 2.6], ["#ffffff", 1.2]]) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#000000", 2.6],
+    ["#ffffff", 1.2],
+  ]) {
     Object.assign(context, { strokeStyle, lineWidth });
     context.strokeRect(window.x(site) - side / 2, window.y(site) - side / 2, side, side);
   }
@@ -148,14 +165,18 @@ function followPointer(viewer, canvas, drag) {
   const { lens } = viewer;
   let press = null;
   const shares = (event) => [event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight];
-  const on = (name, action) => canvas.addEventListener(name, (event) => viewer.act(() => action(event)), { passive: false });
+  const on = (name, action) =>
+    canvas.addEventListener(name, (event) => viewer.act(() => action(event)), { passive: false });
   on("pointerdown", (event) => {
     press = { x: event.clientX, y: event.clientY, dragged: false };
     canvas.setPointerCapture(event.pointerId);
   });
   on("pointermove", (event) => {
     if (press && (press.dragged || Math.hypot(event.clientX - press.x, event.clientY - press.y) > DRAG_PIXELS)) {
-      drag([(press.x - event.clientX) / canvas.clientWidth, (press.y - event.clientY) / canvas.clientHeight], shares(event));
+      drag(
+        [(press.x - event.clientX) / canvas.clientWidth, (press.y - event.clientY) / canvas.clientHeight],
+        shares(event),
+      );
       press = { x: event.clientX, y: event.clientY, dragged: true };
     }
     lens.hover = lens.siteAt(...shares(event));

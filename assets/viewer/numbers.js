@@ -6,7 +6,9 @@ export function brief(value, digits = 3) {
   const size = Math.abs(value);
   const text =
     size && (size < 1e-3 || size >= 1e5)
-      ? Number(value.toPrecision(Math.min(digits, 2))).toExponential().replace("e+", "e")
+      ? Number(value.toPrecision(Math.min(digits, 2)))
+          .toExponential()
+          .replace("e+", "e")
       : String(Number(value.toPrecision(digits)));
   return text.replaceAll("-", "−");
 }

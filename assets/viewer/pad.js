@@ -8,10 +8,20 @@ const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowD
 
 export default function ({ parentElement, setStateValue }) {
   if (parentElement.querySelector(".pad")) return;
-  const canvas = el("canvas", { width: SIDE, height: SIDE, tabindex: 0, role: "application", "aria-label": "Drawing pad" });
+  const canvas = el("canvas", {
+    width: SIDE,
+    height: SIDE,
+    tabindex: 0,
+    role: "application",
+    "aria-label": "Drawing pad",
+  });
   const context = canvas.getContext("2d");
   const nib = el("span", { class: "nib" });
-  const use = el("button", { class: "primary", onclick: () => setStateValue("drawing", canvas.toDataURL()) }, "Recover it");
+  const use = el(
+    "button",
+    { class: "primary", onclick: () => setStateValue("drawing", canvas.toDataURL()) },
+    "Recover it",
+  );
   let pen = [SIDE / 2, SIDE / 2];
 
   const clear = () => {
@@ -35,7 +45,10 @@ export default function ({ parentElement, setStateValue }) {
   canvas.addEventListener("keydown", (event) => {
     if (!MOVES[event.key]) return;
     event.preventDefault();
-    moveTo(pen.map((at, axis) => at + KEY_STEP * MOVES[event.key][axis]), event.shiftKey);
+    moveTo(
+      pen.map((at, axis) => at + KEY_STEP * MOVES[event.key][axis]),
+      event.shiftKey,
+    );
   });
   clear();
   moveTo(pen, false);

@@ -10,7 +10,11 @@ export class PhaseBar {
 
   constructor(viewer) {
     this.viewer = viewer;
-    this.toggle = el("button", { class: "toggle", title: "Step through the parts of each iteration (I)" }, "Look inside");
+    this.toggle = el(
+      "button",
+      { class: "toggle", title: "Step through the parts of each iteration (I)" },
+      "Look inside",
+    );
     this.toggle.addEventListener("click", () => viewer.act(() => viewer.togglePhases()));
     this.list = el("ol");
     this.node = el("div", { class: "phases" }, this.toggle, this.list);
@@ -47,7 +51,11 @@ export class PhaseCard extends Card {
     const { phase, main } = view;
     if (!phase) return;
     const { phases } = main.about;
-    this.label({ title: `${phases.indexOf(phase) + 1}. ${phase.title}`, badge: `iteration ${view.now ?? 1}`, caption: phase.meaning });
+    this.label({
+      title: `${phases.indexOf(phase) + 1}. ${phase.title}`,
+      badge: `iteration ${view.now ?? 1}`,
+      caption: phase.meaning,
+    });
     setText(this.equation, phase.equation.replace(/, {2,}/g, "\n"));
     const id = panelOfChange(phase.changes[0] ?? "image");
     if (!this.#panels.has(id)) {

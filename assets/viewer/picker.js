@@ -11,8 +11,11 @@ export default function ({ parentElement, data: { groups, chosen }, setStateValu
   }
   if (root.chosen !== chosen) {
     root.chosen = chosen;
-    for (const image of root.querySelectorAll(".images button")) image.setAttribute("aria-pressed", image.value === chosen);
-    root.querySelectorAll(".tabs button")[groups.findIndex(({ images }) => images.some(([key]) => key === chosen))]?.click();
+    for (const image of root.querySelectorAll(".images button"))
+      image.setAttribute("aria-pressed", image.value === chosen);
+    root
+      .querySelectorAll(".tabs button")
+      [groups.findIndex(({ images }) => images.some(([key]) => key === chosen))]?.click();
   }
 }
 

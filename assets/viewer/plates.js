@@ -3,8 +3,16 @@
 //   readout(site) the value under the pointer, in words
 //   scale or key  its legend
 //   overlay       anything drawn over the cells
-import { colourOf, greyScale, heatScale, logScale, mapScale, packedColour } from "./colours.js";
-import { signedScale, trueColour } from "./colours.js";
+import {
+  colourOf,
+  greyScale,
+  heatScale,
+  logScale,
+  mapScale,
+  packedColour,
+  signedScale,
+  trueColour,
+} from "./colours.js";
 import { bitCount, drawGridEdges, drawTreeEdges, edgeCount, heardBy, isTree, showsLines } from "./graph.js";
 import { brief, counted, decibels, duration, roundUp, signed } from "./numbers.js";
 import { reachOf } from "./recording.js";
@@ -13,7 +21,8 @@ const LEAST_CELL_FOR_MARKS = 3.8;
 
 // Simulated images lie between 0 and 1. Measured ones are in the user's units, and take their range from the run.
 function whiteLevel({ recording, main }) {
-  if (recording.truth) return recording.truth.reach <= 1 && recording.truth.reach > 0.05 ? 1 : recording.truth.reach || 1;
+  if (recording.truth)
+    return recording.truth.reach <= 1 && recording.truth.reach > 0.05 ? 1 : recording.truth.reach || 1;
   return Number((main.frames.at(-1)?.layers.image.reach || 1).toPrecision(2));
 }
 
@@ -27,7 +36,10 @@ function picture(view, layer) {
     scale,
     inputs: [layer, white],
     colour: (i) => trueColour(layer.at(3 * i) / white, layer.at(3 * i + 1) / white, layer.at(3 * i + 2) / white),
-    readout: (site) => channels(site).map((value) => brief(value, 2)).join(" "),
+    readout: (site) =>
+      channels(site)
+        .map((value) => brief(value, 2))
+        .join(" "),
   };
 }
 
@@ -63,7 +75,12 @@ export function estimatePlate(view, index) {
   const scores = [frame.ssim != null && `SSIM ${frame.ssim.toFixed(3)}`, duration(frame.seconds), frame.transform];
   const progress = progressOf(track, frame);
   const caption = `${scores.filter(Boolean).join(" · ")}\n${isStepped ? `What ${track.about.label} recovers.` : progress}`;
-  return { ...plate, caption, badge: frame.psnr == null ? "" : decibels(frame.psnr), ...picture(view, frame.layers.image) };
+  return {
+    ...plate,
+    caption,
+    badge: frame.psnr == null ? "" : decibels(frame.psnr),
+    ...picture(view, frame.layers.image),
+  };
 }
 
 export function errorPlate(view, index) {
@@ -108,27 +125,36 @@ export function mapInfo(track, name) {
 export function solverMapPlate(view, name) {
   const { title, meaning, scale: kind } = mapInfo(view.main, name);
   const scale = mapScale(view.theme, kind, reachOf(view.main, name));
-  return inBasis(view, { title, caption: meaning, ...scaled(view.layers[name], scale, kind === "signed" ? signed : brief) });
+  return inBasis(view, {
+    title,
+    caption: meaning,
+    ...scaled(view.layers[name], scale, kind === "signed" ? signed : brief),
+  });
 }
 
 const VERDICTS = ["rightly off", "miss", "false alarm", "hit"];
 
-export function verdictOf({ support, true_support: wanted }, site) {
-  return wanted ? VERDICTS[2 * (support.at(site) > 0.5) + (wanted.stored[site] > 0)] : "";
-}
+const verdictIndex = ({ support, true_support: wanted }, site) =>
+  2 * (support.at(site) > 0.5) + (wanted.stored[site] > 0);
+
+export const verdictOf = (layers, site) => (layers.true_support ? VERDICTS[verdictIndex(layers, site)] : "");
 
 export function supportPlate(view) {
   const { support, true_support: wanted } = view.layers;
   if (!support || !wanted) return solverMapPlate(view, "support");
   const { theme } = view;
   const colours = [theme.blank, theme.miss, theme.alarm, theme.on].map(packedColour);
-  const kind = (site) => 2 * (support.at(site) > 0.5) + (wanted.stored[site] > 0);
+  const kind = (site) => verdictIndex(view.layers, site);
   const f1 = view.frames[0].f1;
   return inBasis(view, {
     title: "Support",
     badge: f1 == null ? "" : `F1 ${f1.toFixed(2)}`,
     caption: "The coefficients judged to be on, against those that truly are.",
-    key: [["hit", theme.on], ["miss", theme.miss, "dot"], ["false\nalarm", theme.alarm, "cross"]],
+    key: [
+      ["hit", theme.on],
+      ["miss", theme.miss, "dot"],
+      ["false\nalarm", theme.alarm, "cross"],
+    ],
     inputs: [support, wanted, theme],
     colour: (site) => colours[kind(site)],
     readout: (site) => `${brief(support.at(site), 2)} ${VERDICTS[kind(site)]}`,
@@ -164,24 +190,40 @@ export function graphPlate(view, window) {
   const plate = inBasis(view, { title: "Graph", caption: "Whom each coefficient listens to. Zoom in for the arrows." });
   if (!edges) return view.frames[0] && !view.phase ? { ...plate, message: "No edges at this iteration." } : plate;
   const tree = isTree(edges);
-  Object.assign(plate, { badge: counted(edgeCount(edges), "edge"), readout: (i) => `hears ${heardBy(edges, i).length}` });
+  Object.assign(plate, {
+    badge: counted(edgeCount(edges), "edge"),
+    readout: (i) => `hears ${heardBy(edges, i).length}`,
+  });
   if (!tree && !showsLines(window)) {
     const scale = { ...mapScale(theme, "probability"), labels: [`${edges.offsets.length}`, "edges", "0"] };
     const colour = (site) => colourOf(scale, bitCount(edges.stored[site]) / edges.offsets.length);
-    return { ...plate, scale, colour, inputs: [edges, theme], caption: "Edges at each coefficient. Zoom in to see them drawn." };
+    return {
+      ...plate,
+      scale,
+      colour,
+      inputs: [edges, theme],
+      caption: "Edges at each coefficient. Zoom in to see them drawn.",
+    };
   }
   const tint = mapScale(theme, "probability");
   Object.assign(plate, {
     inputs: [edges, support, theme],
     colour: (site) => colourOf(tint, 0.3 * (support?.at(site) ?? 0)),
-    key: [["edge", theme.on, "line"], ["on", null, "tint"]],
+    key: [
+      ["edge", theme.on, "line"],
+      ["on", null, "tint"],
+    ],
     overlay: (context) => drawGridEdges(context, window, edges, theme.on),
   });
   if (!tree) return plate;
   return Object.assign(plate, {
     title: "Quadtree",
     caption: "Active children and their parents. Point at one to see its family.",
-    key: [["link", theme.on, "line"], ["family", theme.off, "line"], ["on", null, "tint"]],
+    key: [
+      ["link", theme.on, "line"],
+      ["family", theme.off, "line"],
+      ["on", null, "tint"],
+    ],
     overlay: (context) => drawTreeEdges(context, window, edges, support, theme, view.lens.hover ?? view.site),
   });
 }

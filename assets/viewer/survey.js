@@ -57,7 +57,16 @@ export function decayChart(view) {
   const series = surveyed(view, "decay ").map(([label, sizes], k) => {
     return { label, points: Array.from(ranks, (rank, at) => [rank, sizes.at(at)]), ...lineStyle(view.theme, k) };
   });
-  const caption = "The image's coefficients, largest first. The sooner they fall, the better the transform. The line marks M.";
+  const caption =
+    "The image's coefficients, largest first. The sooner they fall, the better the transform. The line marks M.";
   const cursor = Math.min(view.recording.heading.measurements, view.recording.sites);
-  return { title: "Decay in each transform", caption, series, cursor, logX: true, logY: true, rangeY: [SMALLEST_SHARE, 1] };
+  return {
+    title: "Decay in each transform",
+    caption,
+    series,
+    cursor,
+    logX: true,
+    logY: true,
+    rangeY: [SMALLEST_SHARE, 1],
+  };
 }

@@ -37,25 +37,39 @@ export class TableCard extends Card {
     this.body = el("tbody");
     this.stage.append(el("table", {}, el("thead", {}, el("tr", {}, ...this.headings)), this.body));
     this.tools.remove();
-    this.label({ title: "Results", caption: "Each method at its latest iteration, the best in bold. Click a heading to sort." });
+    this.label({
+      title: "Results",
+      caption: "Each method at its latest iteration, the best in bold. Click a heading to sort.",
+    });
   }
 
   draw({ recording, version }) {
     const state = `${version} ${this.#column.field} ${this.#direction}`;
     if (state === this.#drawn) return;
     this.#drawn = state;
-    const rows = recording.tracks.map(({ frames, about, state, note }) => ({ ...frames.at(-1), label: about.label, state, note }));
+    const rows = recording.tracks.map(({ frames, about, state, note }) => ({
+      ...frames.at(-1),
+      label: about.label,
+      state,
+      note,
+    }));
     const isKnown = ({ field }) => rows.some((row) => row[field] != null);
     const bests = COLUMNS.map((column) => column.best && rows.toSorted(compareRows(column, column.best))[0]);
     const cell = (row, column, k) => {
       const value = row[column.field];
       const classes = [column.format && "number", rows.length > 1 && value != null && bests[k] === row && "best"];
       const text = value == null ? "–" : (column.format?.(value) ?? value);
-      const node = el("td", { class: classes.filter(Boolean).join(" "), title: column.field === "state" ? row.note : "" }, text);
+      const node = el(
+        "td",
+        { class: classes.filter(Boolean).join(" "), title: column.field === "state" ? row.note : "" },
+        text,
+      );
       return isKnown(column) ? [node] : [];
     };
     rows.sort(compareRows(this.#column, this.#direction));
-    this.body.replaceChildren(...rows.map((row) => el("tr", {}, ...COLUMNS.flatMap((column, k) => cell(row, column, k)))));
+    this.body.replaceChildren(
+      ...rows.map((row) => el("tr", {}, ...COLUMNS.flatMap((column, k) => cell(row, column, k)))),
+    );
     COLUMNS.forEach((column, k) => {
       const order = this.#direction > 0 ? "ascending" : "descending";
       this.headings[k].hidden = !isKnown(column);

@@ -48,7 +48,10 @@ export class Timeline {
   }
 
   get index() {
-    return Math.max(0, this.ticks.findLastIndex((tick) => tick <= this.#at));
+    return Math.max(
+      0,
+      this.ticks.findLastIndex((tick) => tick <= this.#at),
+    );
   }
 
   get now() {

@@ -10,31 +10,94 @@ export class Transport {
     const { timeline, lens } = viewer;
     const acting = (action) => (argument) => viewer.act(() => action(argument));
     this.viewer = viewer;
-    this.play = iconButton("play", "Play", acting(() => timeline.play()), "Space");
-    this.pause = iconButton("pause", "Pause", acting(() => timeline.pause()), "Space");
+    this.play = iconButton(
+      "play",
+      "Play",
+      acting(() => timeline.play()),
+      "Space",
+    );
+    this.pause = iconButton(
+      "pause",
+      "Pause",
+      acting(() => timeline.pause()),
+      "Space",
+    );
     const buttons = [
-      iconButton("start", "Go to the start", acting(() => timeline.toStart()), "Home"),
-      iconButton("back", "Step back", acting(() => timeline.step(-1)), "←"),
+      iconButton(
+        "start",
+        "Go to the start",
+        acting(() => timeline.toStart()),
+        "Home",
+      ),
+      iconButton(
+        "back",
+        "Step back",
+        acting(() => timeline.step(-1)),
+        "←",
+      ),
       el("span", { class: "pair" }, this.play, this.pause),
-      iconButton("forward", "Step forward", acting(() => timeline.step(1)), "→"),
-      iconButton("end", "Go to the end", acting(() => timeline.toEnd()), "End"),
+      iconButton(
+        "forward",
+        "Step forward",
+        acting(() => timeline.step(1)),
+        "→",
+      ),
+      iconButton(
+        "end",
+        "Go to the end",
+        acting(() => timeline.toEnd()),
+        "End",
+      ),
     ];
     this.scrubber = el("input", { type: "range", min: 1, "aria-label": "Iteration" });
-    this.scrubber.addEventListener("input", acting(() => timeline.seek(this.scrubber.value - 1)));
+    this.scrubber.addEventListener(
+      "input",
+      acting(() => timeline.seek(this.scrubber.value - 1)),
+    );
     this.counter = el("span", { class: "counter" });
-    this.axis = menu("Timeline", [["iteration", "by iteration"], ["seconds", "by time"]], acting((axis) => timeline.setAxis(axis)));
-    const speed = menu("Speed", SPEEDS.map((rate) => [rate, `${rate} / s`]), (rate) => (timeline.speed = Number(rate)));
+    this.axis = menu(
+      "Timeline",
+      [
+        ["iteration", "by iteration"],
+        ["seconds", "by time"],
+      ],
+      acting((axis) => timeline.setAxis(axis)),
+    );
+    const speed = menu(
+      "Speed",
+      SPEEDS.map((rate) => [rate, `${rate} / s`]),
+      (rate) => (timeline.speed = Number(rate)),
+    );
     speed.value = timeline.speed;
     const limits = ERROR_LIMITS.map((limit) => [limit, `error ±${limit}`]);
-    this.contrast = menu("Scale of errors and uncertainty", limits, acting((limit) => (viewer.errorLimit = Number(limit))));
+    this.contrast = menu(
+      "Scale of errors and uncertainty",
+      limits,
+      acting((limit) => (viewer.errorLimit = Number(limit))),
+    );
     this.contrast.value = viewer.errorLimit;
     this.zoom = el("button", { class: "zoom", title: "Show the whole image (0)", onclick: acting(() => lens.reset()) });
     const zooming = [
-      iconButton("zoomOut", "Zoom out", acting(() => viewer.zoomBy(0.5)), "−"),
+      iconButton(
+        "zoomOut",
+        "Zoom out",
+        acting(() => viewer.zoomBy(0.5)),
+        "−",
+      ),
       this.zoom,
-      iconButton("zoomIn", "Zoom in", acting(() => viewer.zoomBy(2)), "+"),
+      iconButton(
+        "zoomIn",
+        "Zoom in",
+        acting(() => viewer.zoomBy(2)),
+        "+",
+      ),
     ];
-    this.projector = iconButton("projector", "Projector mode", acting(() => viewer.toggleProjector()), "P");
+    this.projector = iconButton(
+      "projector",
+      "Projector mode",
+      acting(() => viewer.toggleProjector()),
+      "P",
+    );
     this.node = el(
       "div",
       { class: "transport" },
@@ -88,6 +151,10 @@ export class StatusLine {
     if (!main.done) return this.say("running", `${label} is ${main.state}`, main.state === "running" ? "" : main.note);
     if (main.state === "failed") return this.say("failed", `${label} cannot run`, main.note);
     const ending = { "iteration limit": "reached its limit", cancelled: "was cancelled" }[main.state] ?? main.state;
-    this.say(main.state, `${label} ${ending} after ${counted(main.frames.at(-1)?.iteration ?? 0, "iteration")}`, main.note);
+    this.say(
+      main.state,
+      `${label} ${ending} after ${counted(main.frames.at(-1)?.iteration ?? 0, "iteration")}`,
+      main.note,
+    );
   }
 }

@@ -40,7 +40,11 @@ export class Viewer {
     this.status = new StatusLine();
     this.status.say("running", "Starting");
     this.board = new Board(this);
-    this.restore = el("button", { class: "restore", hidden: "", onclick: () => this.act(() => (this.enlarged = null)) });
+    this.restore = el("button", {
+      class: "restore",
+      hidden: "",
+      onclick: () => this.act(() => (this.enlarged = null)),
+    });
     this.restore.append("‹ All panels");
     const strip = el("div", { class: "strip" }, this.restore, this.phaseBar.node, this.status.node);
     this.node = el("div", { class: "viewer", "data-done": false }, this.transport.node, strip, this.board.node);
