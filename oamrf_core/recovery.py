@@ -145,7 +145,7 @@ def _start(problem: Problem, method: Solver[Any], transform: str, training: Arra
         transform = "identity"
     elif transform not in method.transforms:
         transform = sparsest_transform(
-            conditioned.A, scaled[int(np.argmax(units))], problem.grid, method.auto_transforms
+            conditioned.A, scaled[int(np.argmax(units))], problem.grid, method.auto_transforms, method.clustered
         )
     is_basis = transform not in ("auto", "patches")
     basis = make_basis(transform, problem.grid, training)

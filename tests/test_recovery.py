@@ -62,6 +62,15 @@ def test_auto_picks_a_basis_from_the_measurements(key, expected):
     assert oa.recover(oa.simulate(gallery_image(key)), "oamrf", max_iter=1).transform in expected
 
 
+@pytest.mark.parametrize(("key", "rate"), [("digit-3", 0.3), ("digit-3", 0.7), ("small-cell", 0.5), ("face-1", 0.3)])
+def test_auto_is_near_the_best_basis_for_a_solver_without_neighbours(key, rate):
+    problem = oa.simulate(gallery_image(key, 28), rate)
+    scores = {
+        name: oa.psnr(oa.recover(problem, "omp", name).image, problem.truth) for name in ("identity", "dct", "db2")
+    }
+    assert scores[oa.recover(problem, "omp", max_iter=1).transform] > max(scores.values()) - 1
+
+
 def test_noise_and_residual_are_in_the_users_units():
     problem = oa.simulate(gallery_image("digit-4"), rate=0.6, snr_db=20)
     result = oa.recover(oa.Problem(255 * problem.A, 1e3 * problem.y, problem.shape), "oamrf", "identity")

@@ -93,6 +93,8 @@ class Solver(ABC, Generic[State]):
         The transforms that it takes. ``auto`` reaches the solver only if it is listed here.
     auto_transforms
         Otherwise the loop picks, from these, the one in which the measurements are sparsest.
+    clustered
+        Its prior pools neighbours, so ``auto`` can give it the pixels at a lower M/N.
     pixels_only
         It works on the pixels, whichever of its transforms is named.
     max_entries
@@ -106,6 +108,7 @@ class Solver(ABC, Generic[State]):
     caveat: ClassVar[str] = ""
     transforms: ClassVar[tuple[str, ...]] = BASES
     auto_transforms: ClassVar[tuple[str, ...]] = ("identity", "dct", "db2")
+    clustered: ClassVar[bool] = False
     pixels_only: ClassVar[bool] = False
     max_entries: ClassVar[int | None] = None
     needs_training: ClassVar[bool] = False

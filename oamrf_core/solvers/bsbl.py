@@ -48,6 +48,7 @@ class BlockSBL(SparseBayes[BlockState]):
     title = "BSBL"
     summary = "Sparse Bayesian learning on fixed blocks, with a learned correlation inside each."
     caveat = "Follows the authors' programs, but drops blocks at a lower level, so that small coefficients survive."
+    clustered = True
     map_info = {
         "support": MapInfo("Support", "The blocks that have not been dropped.", "probability"),
         **SPARSE_BAYES_MAPS,

@@ -75,6 +75,7 @@ class TrainedSolver(Solver[State]):
 
     max_entries = FACTORISING_ENTRIES
     needs_training = True
+    clustered = True
 
     sparsity: float = option(
         0.6, "For training images that are not mostly zero: coefficients counted as on, as a share of M.", 0.01, 2.0

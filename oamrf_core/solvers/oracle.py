@@ -31,6 +31,7 @@ class Oracle(Solver[OracleState]):
     caveat = "For images that are not strictly sparse it keeps the M/3 largest coefficients, and can be beaten."
     max_entries = FACTORISING_ENTRIES
     needs_truth = True
+    clustered = True  # it is told the support, which is better still
     min_iterations = 1
 
     def init(self, system: System) -> OracleState:

@@ -40,6 +40,7 @@ class PatternCoupledSBL(SparseBayes[CoupledState]):
     title = "PC-SBL"
     summary = "Sparse Bayesian learning in which neighbouring coefficients share their precisions."
     caveat = "The 1-D form follows the authors' program, with a = 0.6 for their 0.5; the 2-D form is ours."
+    clustered = True
 
     max_iter: int = iteration_limit(100)
     tol: float = tolerance(2e-3)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oamrf_core.arrays import Array, Shape
+from oamrf_core.arrays import Array, Shape, rms
 from oamrf_core.sensing.operators import Operator
 from oamrf_core.transforms.catalogue import make_basis
 
@@ -12,16 +12,31 @@ _STEPS = 30
 _WEIGHT = 0.1  # of a typical pixel's size
 
 
-def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence[str]) -> str:
+def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence[str], clustered: bool) -> str:
     """The basis in which ``y`` (scaled as in ``System``) has the cheapest explanation."""
-    if len(candidates) == 1:
-        return candidates[0]
-    costs = {name: _lasso_cost(A, y, shape, name) for name in candidates}
-    if "identity" in costs:
-        # A digit costs a little less in wavelets than in pixels, yet recovers far better in pixels, where it has exact
-        # zeros. A photograph costs several times less, and the gap widens with M/N.
-        costs["identity"] /= 1.1 + min(A.shape[0] / A.shape[1], 1)
-    return min(costs, key=costs.__getitem__)
+    others = [name for name in candidates if name != "identity"]
+    if "identity" in candidates:
+        cheapest = min((_lasso_cost(A, y, shape, name) for name in others), default=np.inf)
+        if _lasso_cost(A, y, shape, "identity") <= cheapest * _allowance(A.shape[0] / A.shape[1], clustered):
+            return "identity"
+    if len(others) == 1:
+        return others[0]
+    # The brightness is one cosine but many wavelets, and is easy to recover in either, so it gets no say.
+    flat = A.forward(np.ones(A.shape[1]))
+    detail = y - flat * (flat @ y / (flat @ flat or 1.0))
+    detail *= rms(y) / (rms(detail) or 1.0)
+    return min(others, key=lambda name: _lasso_cost(A, detail, shape, name))
+
+
+def _allowance(rate: float, clustered: bool) -> float:
+    """How many times dearer the pixels may be, and still be chosen.
+
+    A digit costs a little less in wavelets, yet recovers far better in pixels, where it has exact zeros, once there are
+    enough measurements to find them; a clustered prior needs about half as many. A photograph costs several times
+    less, and the gap widens with M/N.
+    """
+    rate = min(rate, 1)
+    return 1.1 + rate if clustered and rate > 0.18 else max(1, 0.75 + rate)
 
 
 def _lasso_cost(A: Operator, y: Array, shape: Shape, name: str) -> float:

@@ -67,6 +67,7 @@ class TwoStepMRF(Solver[TwoStepState]):
     summary = "Alternates a point estimate of the signal with fitting a Boltzmann machine to that estimate."
     caveat = "Our reconstruction, and repaired: the estimate is smoothed before it is thresholded."
     max_entries = FACTORISING_ENTRIES
+    clustered = True
     map_info = {
         **COMMON_MAPS,
         "support": MapInfo("Support", "The coefficients that are on: a hard choice.", "probability"),

@@ -57,6 +57,7 @@ class VariationalSolver(Solver[VariationalState]):
     """
 
     max_entries = FACTORISING_ENTRIES
+    clustered = True
     min_iterations = 5
     map_info = {
         **COMMON_MAPS,
