@@ -1,5 +1,6 @@
 """Array types, and the checks that every array from a user passes."""
 
+import math
 from numbers import Integral
 from typing import Any
 
@@ -52,6 +53,12 @@ def image_shape(shape: Any) -> tuple[int, ...]:
             f"shape must be (height, width), or (height, width, 3) for colour, in whole numbers over 0, not {shape!r}."
         )
     return tuple(int(side) for side in sides)
+
+
+def factorings(pixels: int) -> list[Shape]:
+    """Every (height, width) with this many pixels, the squarest first."""
+    heights = [side for side in range(math.isqrt(pixels), 0, -1) if pixels % side == 0]
+    return list(dict.fromkeys(pair for side in heights for pair in ((side, pixels // side), (pixels // side, side))))
 
 
 def rms(values: Array) -> float:

@@ -82,7 +82,7 @@ def _merge_rows(A: Matrix, y: Array, notes: list[str]) -> tuple[Matrix, Array]:
         return A, y
     notes.append(f"{len(marks) - len(kept)} repeated or all-zero patterns were merged or dropped.")
     sums = np.zeros((*y.shape[:-1], len(kept)))
-    np.add.at(sums, (..., group), y[..., lit])
+    np.add.at(sums.T, group, y[..., lit].T)
     weights = np.sqrt(counts)
     merged = A.entries[kept] * weights[:, None].astype(A.entries.dtype)
     return Matrix(merged.tocsr() if A.is_sparse else merged), sums / weights

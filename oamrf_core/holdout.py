@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import scipy.fft
 
-from oamrf_core.arrays import Array, Shape, rms
+from oamrf_core.arrays import Array, Shape, factorings, rms
 from oamrf_core.errors import UnsuitableSolver
 from oamrf_core.problem import Problem, real_rows
 from oamrf_core.recovery import recover
@@ -95,7 +95,7 @@ class Split:
         rng = np.random.default_rng(seed)
         if isinstance(A, Blocks):
             # Every tile gives up the same patterns, so that the rest is still block sensing.
-            picks = [_pick_rows(Matrix(group.patterns), _square(group.patterns.shape[1]), rng) for group in A.groups]
+            picks = [_pick_rows(Matrix(patterns), factorings(patterns.shape[1])[0], rng) for _, patterns in A.groups]
             pairs = list(zip(A.groups, [held for held, _ in picks], strict=True))
             kept: Any = Blocks([TileGroup(group.pixels, group.patterns[~held]) for group, held in pairs])
             self._held = np.concatenate([np.tile(held, len(group.pixels)) for group, held in pairs])
@@ -199,11 +199,6 @@ def _smooth_image(shape: Shape, rng: np.random.Generator) -> Array:
     radius = np.hypot(*np.indices(shape))
     radius[0, 0] = np.inf
     return scipy.fft.idctn(rng.standard_normal(shape) / radius, norm="ortho").ravel()
-
-
-def _square(pixels: int) -> Shape:
-    height = next(side for side in range(math.isqrt(pixels), 0, -1) if pixels % side == 0)
-    return height, pixels // height
 
 
 def _without_rows(A: Operator, held: Array) -> Any:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import oamrf_core as oa
 from oamrf_core.files.layout import Ambiguous
 from oamrf_core.files.saved import problem_bytes
+from oamrf_core.files.sketch import seems_scrambled
 from oamrf_core.files.variables import read_variables
 from oamrf_core.gallery import gallery_image
 from oamrf_core.sensing.kinds import SENSING
@@ -196,6 +197,14 @@ def test_a_shape_under_another_name_comes_before_a_square(clue):
     problem = oa.load_problem(mat(A=A[:, :16], y=Y, range=[8, 2], **clue))
     assert problem.shape == (2, 8)
     assert "going by" in problem.notes[0]
+
+
+@pytest.mark.parametrize("read", "CF")
+@pytest.mark.parametrize("saved", "CF")
+def test_the_wrong_pixel_order_is_noticed(saved, read, rng):
+    image, patterns = gallery_image("camera", 32)[:24], rng.integers(2, size=(250, 768))
+    problem = oa.load_problem(npz(A=patterns, y=patterns @ image.ravel(saved)), image.shape, order=read)
+    assert seems_scrambled(problem) == (saved != read)
 
 
 def test_a_stack_may_have_an_axis_for_its_one_colour():

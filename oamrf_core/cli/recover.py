@@ -139,10 +139,13 @@ def _load(
 
 def _describe(problem: "Problem") -> None:
     from oamrf_core.files.problems import describe
+    from oamrf_core.files.sketch import seems_scrambled
 
     say(describe(problem))
     for note in problem.notes:
         say(f"  {note}")
+    if problem.truth is None and seems_scrambled(problem):
+        say("The picture looks scrambled: it is much smoother with the other --order, or height and width swapped.")
 
 
 def _run(label: str, problem: "Problem", solver: str, transform: str, options: dict[str, Any]) -> "Result":

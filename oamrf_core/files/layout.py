@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oamrf_core.arrays import Shape
+from oamrf_core.arrays import Shape, factorings
 from oamrf_core.errors import InputError
 from oamrf_core.files.sources import dimensions
 
@@ -107,12 +107,6 @@ def settle_shape(layout: Layout, shape: tuple[int, ...] | None) -> tuple[tuple[i
         f"The shape {dimensions(shape[:2])} has {shape[0] * shape[1]} pixels, but the patterns {held}; "
         f"give the shape of one pattern{blocks}."
     )
-
-
-def factorings(pixels: int) -> list[Shape]:
-    """Every (height, width) with this many pixels, the squarest first."""
-    heights = [side for side in range(math.isqrt(pixels), 0, -1) if pixels % side == 0]
-    return list(dict.fromkeys(pair for side in heights for pair in ((side, pixels // side), (pixels // side, side))))
 
 
 def listing(sizes: Sizes) -> str:

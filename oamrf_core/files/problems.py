@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from oamrf_core.arrays import Array, Shape, image_shape
+from oamrf_core.arrays import Array, Shape, factorings, image_shape
 from oamrf_core.errors import InputError, require_known
 from oamrf_core.files import saved
-from oamrf_core.files.layout import Layout, factorings, find_layout, listing, settle_shape
+from oamrf_core.files.layout import Layout, find_layout, listing, settle_shape
 from oamrf_core.files.sketch import roughness, sketch
 from oamrf_core.files.sources import Source, dimensions
 from oamrf_core.files.variables import Variables, read_variables

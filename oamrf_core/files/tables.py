@@ -57,7 +57,7 @@ def _lines(stream: IO[bytes], name: str, max_bytes: int) -> list[Line]:
         raise InputError(
             f"{name} is not in a format that holds measurements; save it as .npz, .npy, .mat or UTF-8 CSV."
         )
-    numbered = enumerate(text.rstrip("\x1a").splitlines(), 1)
+    numbered = enumerate(text.splitlines(), 1)
     return [(number, line) for number, line in numbered if line.strip() and not _is_comment(line)]
 
 

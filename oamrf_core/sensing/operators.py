@@ -136,7 +136,7 @@ def as_operator(A: Any) -> tuple[Operator, bool]:
     if hasattr(A, "matvec"):
         return _foreign_operator(A)
     sparse = scipy.sparse.issparse(A)
-    entries = A if sparse else numeric_array(A, "A")
+    entries: Any = A if sparse else numeric_array(A, "A")
     if entries.ndim != 2 or 0 in entries.shape:
         raise InputError(f"A has shape {entries.shape}; give a matrix with a row for each pattern, a column a pixel.")
     if sparse:

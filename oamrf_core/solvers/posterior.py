@@ -66,11 +66,6 @@ class GaussianPosterior:
         """The diagonal of C^-1."""
         return np.einsum("ij,ij->j", self.inverse_factor, self.inverse_factor)
 
-    @cached_property
-    def log_evidence(self) -> float:
-        """ln p(y), less the constant M ln(2 pi) / 2."""
-        return float(-self._y @ self.weights / 2 - np.log(np.diag(self.factor)).sum())
-
     def whiten(self, columns: Array) -> Array:
         """L^-1 @ columns, as a new array with each column contiguous."""
         # Inverting the factor and multiplying is about twice as fast as a triangular solve.
