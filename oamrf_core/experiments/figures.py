@@ -54,7 +54,8 @@ def curves(
             named.add(name)
     figure.update_layout(title_subtitle_text="Means, in bands of one standard error")
     figure.update_xaxes(title=title_of(x))
-    figure.update_yaxes(type="log" if log_y else "linear")
+    if log_y:
+        figure.update_yaxes(type="log", tickformat="~g")
     return figure.update_yaxes(title=title_of(y), col=1)
 
 
@@ -89,7 +90,7 @@ def panel_grid(names: Sequence[str], title: str) -> tuple[go.Figure, list[dict[s
     across = 2 if len(names) == 4 else min(len(names), _PANELS_ACROSS)
     down = math.ceil(len(names) / across)
     figure = make_subplots(down, across, subplot_titles=[_text(name) for name in names], vertical_spacing=0.3 / down)
-    figure.update_layout(title=_text(title), template="plotly_white", height=120 + 340 * down)
+    figure.update_layout(title=_text(title), template="plotly_white", height=160 + 340 * down, margin_t=130)
     return figure, [{"row": index // across + 1, "col": index % across + 1} for index in range(len(names))]
 
 

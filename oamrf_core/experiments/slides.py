@@ -52,7 +52,7 @@ def _figures(table: pd.DataFrame) -> list[go.Figure]:
         points = {"x": means[x].tolist(), "y": means[y].tolist(), "text": means["solver"].tolist()}
         figure.add_scatter(**points, name=name, mode="markers+text", textposition="top center", marker=marker)
     figure.update_traces(marker_size=11, cliponaxis=False)
-    figure.update_xaxes(title=title_of("seconds"), type="log").update_yaxes(title=title_of("nmse_db"))
+    figure.update_xaxes(title=title_of("seconds"), type="log", tickformat="~g").update_yaxes(title=title_of("nmse_db"))
     title = "Error against time; lower left is better"
     return [figure.update_layout(title=title, template="plotly_white", height=520)]
 

@@ -156,7 +156,8 @@ def _recover(run: Run) -> Generator[None, None, Row]:
     method.check(sample.pixels.shape, scene.acquisition.count(sample.pixels.size))
     problem = scene.measure(sample.pixels)
     training = sample.training() if method.needs_training else None
-    start = partial(iterate, problem, method.solver, method.transform, training=training, **dict(method.options))
+    options: dict[str, Any] = dict(method.options)
+    start = partial(iterate, problem, method.solver, method.transform, training=training, **options)
     if solver_class(method.solver).needs_training:
         next(start())  # trained priors are cached, so only the first case to use one would pay for it
     steps, watch = start(), Stopwatch()

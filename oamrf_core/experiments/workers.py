@@ -19,7 +19,8 @@ Outcomes = Generator[tuple[Case, Row], None, None]
 
 _WORKER_DIED = "The worker process died; if it ran out of memory, use fewer jobs or smaller images."
 _CONNECT_SECONDS = 10
-_QUEUED_ON_CLUSTER = 1000
+_QUEUED_FOR_EACH_THREAD = 4
+_QUEUED_AT_LEAST = 64
 
 
 def run_locally(cases: Sequence[Case], jobs: int | None = None) -> Outcomes:
@@ -90,13 +91,16 @@ def run_on_cluster(cases: Sequence[Case], scheduler: str) -> Outcomes:
     with silence_logging_cmgr(logging.CRITICAL), client:  # Dask logs tracebacks for faults that are reported below
         waiting, sent, finished = iter(cases), {}, as_completed(loop=client.loop)
 
+        # A case may carry megabytes of training images, so the scheduler holds only enough to keep its workers busy.
+        queued = max(_QUEUED_AT_LEAST, _QUEUED_FOR_EACH_THREAD * sum(client.nthreads().values()))
+
         def send(count: int) -> None:
             for case in islice(waiting, count):
                 future = client.submit(_run_remotely, case, __version__, pure=False)
                 sent[future.key] = case
                 finished.add(future)
 
-        send(_QUEUED_ON_CLUSTER)
+        send(queued)
         for future in finished:
             if future.cancelled():
                 raise InputError(f"The scheduler at {scheduler} has gone; start it, then run this again to resume.")
