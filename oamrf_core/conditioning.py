@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oamrf_core.arrays import Array, rms
-from oamrf_core.dark_level import dark_level_note, without_dark_level
+from oamrf_core.dark_level import without_dark_level
 from oamrf_core.errors import InputError
 from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Functions, Matrix, Operator
@@ -34,10 +34,10 @@ def condition(A: Operator, y: Array) -> Conditioned:
     notes: list[str] = []
     if not 0 < A.energy < np.inf:
         raise InputError("A is all zeros, or too small or large to square; check the patterns and their scale.")
-    dark = None if isinstance(A, Blocks) else dark_level_note(A, y)
+    dark = None if isinstance(A, Blocks) else without_dark_level(A, y)
     if dark:
-        A, y = without_dark_level(A, y)
-        notes.append(dark)
+        A, y, note = dark
+        notes.append(note)
     if isinstance(A, Blocks):
         A, y = _tame_blocks(A, y, notes)
     else:

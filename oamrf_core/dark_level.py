@@ -12,10 +12,38 @@ _ON_OFF_SPREAD = 0.25  # of the patterns' sums, as a share of their size
 _PEAK_RATIO = 30.0  # the largest of millions of squared Gaussian values stays below this many times their mean
 
 _FOUND_NOTE = "y holds a constant that no image explains, such as the detector's dark level; it was taken out."
+_PAIRS_NOTE = "The patterns come in opposite pairs; the difference of each is used, which cancels any dark level."
 _ON_OFF_NOTE = "The patterns have a non-zero mean; it was taken out of A and y alike, and with it any dark level."
 
 
-def dark_level_note(A: Operator, y: Array) -> str | None:
+def without_dark_level(A: Operator, y: Array) -> tuple[Operator, Array, str] | None:
+    """Combinations of the measurements that a constant does not reach, and a note; None if y is best left as it is."""
+    if A.shape[0] < _FEWEST_ROWS:
+        return None
+    if isinstance(A, Matrix) and not A.is_sparse and (differences := _pair_differences(A, y)):
+        return *differences, _PAIRS_NOTE
+    note = _reason_to_centre(A, y)
+    return (*_centred(A, y), note) if note else None
+
+
+def _pair_differences(A: Matrix, y: Array) -> tuple[Matrix, Array] | None:
+    """The difference of each pair, if every pattern was also shown as its complement or its negative."""
+    probe = np.random.default_rng(0).standard_normal(A.shape[1])
+    marks = A.forward(probe - probe.mean())
+    order, half = np.argsort(marks), len(marks) // 2
+    first, second = order[:half], order[: -half - 1 : -1]
+    if len(marks) % 2 or not rms(marks[first] + marks[second]) < 1e-4 * rms(marks):
+        return None
+    sums = A.entries[first] + A.entries[second]
+    if np.ptp(sums) > 1e-6 * np.abs(A.entries[first]).max():
+        return None
+    differences = Matrix((A.entries[first] - A.entries[second]) / 2**0.5)
+    if sums.any() and rms(differences.forward(np.ones(A.shape[1]))) < rms(marks) / 2:
+        return None  # only the sums see the brightness
+    return differences, (y[:, first] - y[:, second]) / 2**0.5
+
+
+def _reason_to_centre(A: Operator, y: Array) -> str | None:
     """Why a constant should be taken out of ``y``, as a note for the user; None if it should not.
 
     It should if it is larger than an image would give under these patterns. With random on/off patterns it always
@@ -23,7 +51,7 @@ def dark_level_note(A: Operator, y: Array) -> str | None:
     image can give one: under masks, blurs and blocks, or under ±1 Hadamard ones, where it is a bright corner.
     """
     rows, columns = A.shape
-    if rows < _FEWEST_ROWS or not y.any():
+    if not y.any():
         return None
     pattern = np.abs(A.backward(np.eye(1, rows, rows // 2)[0]))
     if pattern.sum() <= _LEAST_LIT * columns * pattern.max():
@@ -54,7 +82,7 @@ def dark_level_note(A: Operator, y: Array) -> str | None:
     return _FOUND_NOTE if score > _SURE_SCORE + np.log10(len(y)) / 2 else None
 
 
-def without_dark_level(A: Operator, y: Array) -> tuple[Operator, Array]:
+def _centred(A: Operator, y: Array) -> tuple[Operator, Array]:
     """M - 1 orthonormal combinations of the measurements, none of which sees a constant.
 
     Subtracting an estimate would leave its error in every reading; this costs one measurement and is exact.

@@ -40,3 +40,19 @@ def test_clean_readings_are_left_alone(sensing):
     star = np.eye(1, 400).reshape(20, 20)
     for seed, image in enumerate([star, 1 + 0 * star, *(gallery_image(key, 20) for key in gallery())]):
         assert not oa.simulate(image, 0.4, sensing=sensing, seed=seed).conditioned.ignores_dark_level
+
+
+@pytest.mark.parametrize("opposite", [255 - 255 * ON_OFF, -255 * ON_OFF])
+def test_opposite_pairs_in_any_order_become_their_differences(opposite, rng):
+    A = rng.permutation(np.vstack([255 * ON_OFF, opposite]))
+    conditioned = oa.Problem(A, A @ IMAGE.ravel() + 40, IMAGE.shape).conditioned
+    assert conditioned.A.shape[0] == np.linalg.matrix_rank(conditioned.A.dense()) == len(ON_OFF)
+    np.testing.assert_allclose(conditioned.A.forward(IMAGE.ravel()), conditioned.y[0], atol=1e-8)
+
+
+def test_pairs_that_are_exactly_half_lit_keep_the_brightness(rng):
+    half_lit = rng.permuted(np.tile([0, 1], (100, 200)), axis=1)
+    A = np.vstack([half_lit, 1 - half_lit])
+    assert oa.recover(oa.Problem(A, A @ IMAGE.ravel(), IMAGE.shape), "tv").image.mean() == pytest.approx(
+        IMAGE.mean(), abs=0.01
+    )
