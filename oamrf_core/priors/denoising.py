@@ -1,7 +1,6 @@
 """A prior seen as a denoiser, which is all that message passing asks of it."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,14 +47,9 @@ class Prior(ABC):
         """Each pixel's posterior variance."""
 
 
-@lru_cache(maxsize=1)
-def _small_graph(shape: Shape) -> Neighbourhood:
-    return Neighbourhood.grid(np.zeros(shape, int))
-
-
-def pixel_graph(shape: Shape) -> Neighbourhood:
-    """Each pixel's eight neighbours. Building a small graph is a fair part of a whole run, so the last one is kept."""
-    return (_small_graph if shape[0] * shape[1] <= 128**2 else _small_graph.__wrapped__)(shape)
+def pixel_edges(shape: Shape) -> Array:
+    """Rows (pixel, neighbour) for each pixel's eight neighbours."""
+    return Neighbourhood.grid(np.zeros(shape, int)).edges()
 
 
 def probability(log_odds: Array) -> Array:

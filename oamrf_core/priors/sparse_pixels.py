@@ -1,37 +1,26 @@
 """The adaptive MRF for images that are mostly zero, such as handwriting, text and stars."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from oamrf_core.arrays import Array
-from oamrf_core.priors.denoising import Denoised, Prior, probability
-from oamrf_core.transforms.neighbourhood import Neighbourhood
+from oamrf_core.arrays import Array, Shape
+from oamrf_core.compiled import kernel
+from oamrf_core.priors.denoising import Denoised, Prior, pixel_edges, probability
+from oamrf_core.priors.regression import Logistic, ridge_solution
+
+# Rows: the first weights, their ridges, and their lower and upper bounds.
+FIELD = Logistic(*np.array([[0, 0, 0], [0.001, 1, 1], [-30, 0, 0], [30, 0.8, 4]]))
+CEILING = Logistic(*np.array([[-2.5, 3], [0.01, 0.05], [-10, 0], [5, 10]]))
 
 _CEILING_WIDTH = 0.01  # of its height
+_MEAN_RIDGES = np.full(4, 0.1)
 _POOLING = 2.0  # the whole image's slab variance counts as this many neighbours in a pixel's own
 
 
-class Logistic(NamedTuple):
-    """A logistic regression with a ridge and bounds. Its first weight is the bias."""
-
-    weights: Array
-    ridges: Array
-    lowest: Array
-    highest: Array
-
-    def refitted(self, features: Array, targets: Array, counts: Array | float = 1.0) -> "Logistic":
-        """One Newton step. It is cut short, since a long one can switch every site off for good."""
-        fit = probability(self.weights @ features)
-        curvature = (features * (counts * fit * (1 - fit))) @ features.T + np.diag(self.ridges)
-        step = np.linalg.solve(curvature, features @ (counts * (targets - fit)) - self.ridges * self.weights)
-        weights = self.weights + step / max(1, np.abs(step).max())
-        return self._replace(weights=np.minimum(np.maximum(weights, self.lowest), self.highest))
-
-
 class Ceiling(NamedTuple):
-    """One level that many pixels may share, as ink and saturated pixels do, and each pixel's log-odds of being at it."""
+    """One level that many pixels may share, as ink and saturated pixels do, and each one's log-odds of being at it."""
 
     level: float
     log_odds: Array
@@ -39,7 +28,7 @@ class Ceiling(NamedTuple):
 
 
 class Posterior(NamedTuple):
-    """``mean`` and ``variance`` are those of a pixel that is on, and ``saturated`` its chance of being at the ceiling."""
+    """``mean`` and ``variance`` are those of a pixel that is on; ``saturated`` is its chance of the ceiling."""
 
     data: Array
     support: Array
@@ -52,11 +41,13 @@ class Posterior(NamedTuple):
 class SparsePixels(Prior):
     """A pixel is off (exactly zero) or on. If on, it is at the ceiling, or Gaussian about what its neighbours predict.
 
-    ``field`` gives the log-odds of being on, from the neighbours that are on and from how bright the nearest are.
+    ``field`` gives the log-odds of being on. Its ``unary`` part is a bias plus a term in the brightness of the nearest
+    pixels; its ``pairwise`` part is an Ising term over the eight neighbours.
     """
 
-    graph: Neighbourhood
+    shape: Shape
     field: Logistic
+    unary: Array
     pairwise: Array
     mean: Array
     variance: Array
@@ -64,12 +55,14 @@ class SparsePixels(Prior):
     support: Array
 
     @classmethod
-    def blank(cls, graph: Neighbourhood, rate: float) -> Self:
+    def blank(cls, shape: Shape, rate: float) -> Self:
         """No couplings yet, and ``rate`` of the pixels on, in an image of mean square 1."""
-        zeros = np.zeros(len(graph.table))
-        field = Logistic(*np.array([[np.log(rate / (1 - rate)), 0, 0], [0.001, 1, 1], [-30, 0, 0], [30, 0.8, 4]]))
-        ceiling = Ceiling(0.0, zeros - 30, Logistic(*np.array([[-2.5, 3], [0.01, 0.05], [-10, 0], [5, 10]])))
-        return cls(graph, field, zeros, zeros, zeros + 1 / rate, ceiling, zeros + 1)
+        zeros = np.zeros(shape[0] * shape[1])
+        bias = np.log(rate / (1 - rate))
+        field = FIELD._replace(weights=np.array([bias, 0, 0]))
+        return cls(
+            shape, field, zeros + bias, zeros, zeros, zeros + 1 / rate, Ceiling(0.0, zeros - 30, CEILING), zeros + 1
+        )
 
     @property
     def transform(self) -> str:
@@ -86,11 +79,16 @@ class SparsePixels(Prior):
 
     def maps(self, noisy: Array, t: float) -> dict[str, Array]:
         data, support, *_ = self._posterior(noisy, t)
-        unary = np.full(len(data), self.field.weights[0])
-        return {"support": support, "data": data, "unary": unary, "pairwise": self.pairwise, "variance": self.variance}
+        return {
+            "support": support,
+            "data": data,
+            "unary": self.unary,
+            "pairwise": self.pairwise,
+            "variance": self.variance,
+        }
 
     def edges(self) -> Array:
-        return self.graph.edges()
+        return pixel_edges(self.shape)
 
     def pixel_variance(self, noisy: Array, t: float) -> Array:
         return _spread(self._posterior(noisy, t))
@@ -107,30 +105,26 @@ class SparsePixels(Prior):
         slab_mean, slab_variance = noisy - t / wide * from_mean, t - t * t / wide
         gap = noisy - t / narrow * from_level - slab_mean
         variance = slab_variance + saturated * (t - t * t / narrow - slab_variance + (1 - saturated) * gap**2)
-        support = probability(data + self.field.weights[0] + self.pairwise)
+        support = probability(data + self.unary + self.pairwise)
         return Posterior(data, support, slab_mean + saturated * gap, np.maximum(variance, 0), saturated)
 
     def _refitted(self, posterior: Posterior, noisy: Array, t: float) -> Self:
-        graph, nearest, support = self.graph, self.graph.nearest, posterior.support
+        support = posterior.support
         pixels, count, ones = support * posterior.mean, support.sum(), np.ones(len(support))
         size = np.sqrt(pixels @ posterior.mean / count) + 1e-30
-        on_nearby = graph.total(support)
-        features = np.array([ones, 2 * on_nearby - 8, nearest.total(np.abs(pixels)) / size])
-        field = self.field.refitted(features, support).refitted(features, support)
+        on_nearby = _ring_sums(support, *self.shape)[:2].sum(axis=0)
+        features = np.array([ones, 2 * on_nearby - 8, _ring_sums(np.abs(pixels), *self.shape)[0] / size])
+        field = self.field.refitted(features, support, ones).refitted(features, support, ones)
 
-        beside = nearest.total(pixels) / size
-        diagonal = graph.total(pixels) / size - beside
-        two_away = nearest.total(beside) - 2 * diagonal - (nearest.window_size - 1) * pixels / size
-        guides = np.array([ones, beside, diagonal, two_away])
-        mean = np.linalg.solve((guides * support) @ guides.T + 0.1 * np.eye(4), guides @ pixels) @ guides
+        guides = np.concatenate([ones[None], _ring_sums(pixels / size, *self.shape)])
+        mean = ridge_solution(guides, support, guides @ pixels, _MEAN_RIDGES) @ guides
         misfit = support * ((posterior.mean - mean) ** 2 + posterior.variance)
-        variance = (graph.window(misfit) + _POOLING * misfit.sum() / count) / (support + on_nearby + _POOLING)
+        misfit_nearby = misfit + _ring_sums(misfit, *self.shape)[:2].sum(axis=0)
+        variance = (misfit_nearby + _POOLING * misfit.sum() / count) / (support + on_nearby + _POOLING)
 
         ceiling = self._refitted_ceiling(posterior, noisy, mean / size, is_sharp=t < 0.03 * size**2)
-        pairwise = field.weights[1:] @ features[1:]
-        return replace(
-            self, field=field, pairwise=pairwise, mean=mean, variance=variance, ceiling=ceiling, support=support
-        )
+        bias, pairwise, brightness = field.weights[:, None] * features
+        return type(self)(self.shape, field, bias + brightness, pairwise, mean, variance, ceiling, support)
 
     def _refitted_ceiling(self, posterior: Posterior, noisy: Array, predicted: Array, is_sharp: bool) -> Ceiling:
         support, model = posterior.support, self.ceiling.model
@@ -154,3 +148,19 @@ def _spread(posterior: Posterior) -> Array:
 def _log_sum(a: Array, b: Array | float) -> Array:
     """``np.logaddexp``, several times faster."""
     return np.maximum(a, b) + np.log(1 + np.exp(-np.minimum(np.abs(a - b), 40)))
+
+
+@kernel
+def _ring_sums(values: Array, height: int, width: int) -> Array:
+    """For each pixel, the sums over the four pixels beside it, the four on its diagonals, and the four two away."""
+    padded, sums = np.zeros((height + 4, width + 4)), np.empty((3, height * width))
+    for i in range(height):
+        for j in range(width):
+            padded[i + 2, j + 2] = values[i * width + j]
+    for i in range(height):
+        top, above, level, below, bottom = padded[i], padded[i + 1], padded[i + 2], padded[i + 3], padded[i + 4]
+        for j in range(width):
+            sums[0, i * width + j] = above[j + 2] + below[j + 2] + level[j + 1] + level[j + 3]
+            sums[1, i * width + j] = above[j + 1] + above[j + 3] + below[j + 1] + below[j + 3]
+            sums[2, i * width + j] = top[j + 2] + bottom[j + 2] + level[j] + level[j + 4]
+    return sums

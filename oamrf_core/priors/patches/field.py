@@ -47,8 +47,10 @@ def terms(image: Array, couplings: Couplings) -> Array:
     for band, (data, unary, pairwise, variance) in enumerate(shown.swapaxes(0, 1), 1):
         slab = variance[:] = slabs[band]
         data[:] = (bands[band] ** 2 * slab / (1 + slab) - np.log1p(slab)) / 2
-        unary[:] = np.log(rates[band] / (1 - rates[band])) + _BIAS
-        _pull(first, rates, band, width, couplings, pairwise)
+        # To one band's field, what the other bands say of a patch is a bias on that site.
+        _pull(first, rates, band, width, couplings._replace(across_space=0.0), unary)
+        unary += np.log(rates[band] / (1 - rates[band])) + _BIAS
+        _pull(first, rates, band, width, couplings._replace(across_bands=0.0), pairwise)
     return cropped(out, padded, MARGIN)
 
 
@@ -106,7 +108,7 @@ def _first_look(bands: Array, inside: Array, width: int, first: Array, slabs: Ar
 
 @kernel
 def _pull(first: Array, rates: Array, band: int, width: int, couplings: Couplings, out: Array) -> None:
-    """The pairwise log-odds: from the same band in the patches around, and from the bands around in the same patch."""
+    """Log-odds from the same band in the patches around, and from the bands around in the same patch."""
     box_mean(first[band], width, out)
     weight, rate = F(couplings.across_space), rates[band]
     for i in range(len(out)):

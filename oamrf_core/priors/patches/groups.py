@@ -9,14 +9,11 @@ import numpy as np
 from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
 from oamrf_core.priors.patches.flat import F, covering, gather, scatter
-from oamrf_core.priors.patches.tiles import cropped, mirrored
+from oamrf_core.priors.patches.tiles import SMALL, cropped, least_margin, mirrored
 
 SIDE = 4
-MARGIN = 2
 _AREA = SIDE * SIDE
 _MEMBERS = 16
-_STRIDE = 3
-_BOOST = 1.06  # the guide is smoother than the truth
 _REACH = 7
 _WINDOW = 2 * _REACH + SIDE
 _BATCH = 64
@@ -25,14 +22,16 @@ _FAR = 1e15  # a grey level that no patch inside the image resembles
 
 def refine(image: Array, guide: Array, trust: float) -> Array:
     """The filtered image. ``trust`` is the guide's share in each group's mean."""
-    padded, guide = mirrored(image, MARGIN), mirrored(guide, MARGIN)
+    margin = least_margin(image, SIDE, 1)
+    padded, guide = mirrored(image, margin), mirrored(guide, margin)
     height, width = padded.shape
     walled = np.full((height + 2 * _REACH, width + 2 * _REACH), _FAR, F)
     walled[_REACH:-_REACH, _REACH:-_REACH] = guide
-    tops, lefts = np.arange(1, height - SIDE + 1, _STRIDE)[:, None], np.arange(1, width - SIDE + 1, _STRIDE)
-    corners, windows = ((tops * row + lefts).ravel().astype(np.uint32) for row in (width, walled.shape[1]))
+    stride = 2 if image.size <= SMALL else 3
+    tops, lefts = (np.append(np.arange(0, side - SIDE, stride), side - SIDE) for side in padded.shape)
+    corners, windows = ((tops[:, None] * row + lefts).ravel().astype(np.uint32) for row in (width, walled.shape[1]))
     return cropped(
-        _filter(padded.ravel(), guide.ravel(), walled.ravel(), corners, windows, width, F(trust)), padded, MARGIN
+        _filter(padded.ravel(), guide.ravel(), walled.ravel(), corners, windows, width, F(trust)), padded, margin
     )
 
 
@@ -51,13 +50,14 @@ def _match(walled: Array, windows: Array, corners: Array, width: int) -> Array:
     for down in range(2 * _REACH + 1):
         for right in range(2 * _REACH + 1):
             own, other = near[_REACH * _WINDOW + _REACH :], near[down * _WINDOW + right :]
+            favour = F(down == _REACH and right == _REACH)  # a patch must join its own group, even in a tie
             for n in range(count):
                 total = F(0)
                 for i in range(SIDE):
                     for j in range(SIDE):
                         difference = own[i * _WINDOW + j, n] - other[i * _WINDOW + j, n]
                         total += difference * difference
-                distances[n] = total
+                distances[n] = total - favour
             hand = (5 * down + right) % _MEMBERS
             best, chosen, shift = least[hand], shifts[hand], np.int32((down - _REACH) * width + right - _REACH)
             for n in range(count):
@@ -92,7 +92,7 @@ def _precision(guides: Array) -> Array:
     for i in range(_AREA):
         for j in range(i + 1):
             # The diagonal grows a little with the contrast, so that single precision never meets a singular matrix.
-            scale, noise = (F(1.0001 * _BOOST / _MEMBERS), F(1)) if i == j else (F(_BOOST / _MEMBERS), F(0))
+            scale, noise = (F(1.0001 / _MEMBERS), F(1)) if i == j else (F(1 / _MEMBERS), F(0))
             entry = matrix[i, j]
             for n in range(count):
                 total = F(0)

@@ -8,13 +8,14 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oamrf_core.arrays import Array, Shape
-from oamrf_core.priors.denoising import Denoised, Prior, pixel_graph
+from oamrf_core.priors.denoising import Denoised, Prior, pixel_edges
 from oamrf_core.priors.patches import field, groups, steered
 from oamrf_core.priors.patches.noise import noise_variance
 from oamrf_core.priors.patches.scales import with_coarse_scales
 from oamrf_core.priors.patches.tiles import tiled
 
-_PILOT_SHARE = 0.17
+_FINEST = 1e-6  # of the image's range: less noise than this is lost in single precision
+_PILOT_SHARE = 0.1
 
 
 class Stage(IntEnum):
@@ -46,7 +47,7 @@ class Style(NamedTuple):
     couplings: field.Couplings = field.Couplings()
 
 
-FOR_NOISE = Style(contrast=1.0, boost=1.25, selectivity=1.5, trust=0.72)
+FOR_NOISE = Style(contrast=0.96, boost=1.33, selectivity=1.5, trust=0.66)
 FOR_GAPS = Style(contrast=0.72, boost=2.0, selectivity=0.75, trust=0.25)
 
 
@@ -78,7 +79,7 @@ class PatchPrior(Prior):
         return {"support": support, "data": data, "unary": unary, "pairwise": pairwise, "variance": variance}
 
     def edges(self) -> Array:
-        return pixel_graph(self.shape).edges()
+        return pixel_edges(self.shape)
 
     def pixel_variance(self, noisy: Array, t: float) -> Array:
         return t * tiled(self._filtered, self._whitened(noisy, t)[0])[1].ravel()
@@ -87,7 +88,7 @@ class PatchPrior(Prior):
         """The image about its mean, in single precision and in units of the noise; then that mean and unit."""
         # Mirroring an image thinner than a patch repeats its noise, which then adds up as a signal would.
         repeats = max(field.SIDE / self.shape[0], 1) * max(field.SIDE / self.shape[1], 1)
-        mean, unit = float(noisy.mean()), float(np.sqrt(t * repeats))
+        mean, unit = float(noisy.mean()), float(max(np.sqrt(t * repeats), _FINEST * np.ptp(noisy)))
         return ((noisy - mean) * (1 / unit)).astype(np.float32).reshape(self.shape), mean, unit
 
     def _filtered(self, tile: Array) -> Array:
@@ -104,7 +105,7 @@ class PatchPrior(Prior):
             # Under heavy noise few coefficients survive, and groups matched on so little add less.
             share = min(0.4 + 2.5 * slope, 1)
             out[0] = share * groups.refine(tile, out[0], style.trust) + (1 - share) / 2 * (pilot + out[0])
-            out[1] *= 0.92
+            out[1] *= min(0.83 + 0.26 * float(out[1].mean()), 1.02)
         return out
 
     def _shown_terms(self, tile: Array) -> Array:

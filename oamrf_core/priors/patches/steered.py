@@ -7,31 +7,30 @@ import numpy as np
 from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
 from oamrf_core.priors.patches.flat import F, covering, gather, running_sum, scatter
-from oamrf_core.priors.patches.tiles import cropped, mirrored
+from oamrf_core.priors.patches.tiles import SMALL, cropped, least_margin, mirrored
 
 SIDE = 7
-MARGIN = 3
 _AREA = SIDE * SIDE
 _ANGLES = 8
 _ELONGATION = 4.0
-_SMALL = 64 * 64
 _DENSE_LATTICE, _SPARSE_LATTICE = (2, 1), (5, 2)  # the step between patches in a row, and its shift from row to row
 _BEND = F(1.75)  # how much the slope gains because the pilot, too, follows the noise
-_BATCH = 128  # patches at a time, so that they stay in the fastest cache
+_BATCH = 96  # patches at a time: few enough to stay in the cache, and for BLAS to keep to one thread
 
 
 def refine(image: Array, pilot: Array, boost: float, selectivity: float) -> Array:
     """The filtered image and each pixel's slope, stacked.
 
-    A coefficient's prior variance is ``boost`` times its square in ``pilot``. Where patches overlap, each is weighted by
-    the noise that it keeps, to the power ``-selectivity``.
+    A coefficient's prior variance is ``boost`` times its square in ``pilot``. Where patches overlap, each is weighted
+    by the noise that it keeps, to the power ``-selectivity``.
     """
-    padded = mirrored(image, MARGIN)
-    stride, skew = _DENSE_LATTICE if image.size <= _SMALL else _SPARSE_LATTICE
-    guide, width = mirrored(pilot, MARGIN).ravel(), padded.shape[1]
+    margin = least_margin(image, SIDE, 2)
+    padded = mirrored(image, margin)
+    stride, skew = _DENSE_LATTICE if image.size <= SMALL else _SPARSE_LATTICE
+    guide, width = mirrored(pilot, margin).ravel(), padded.shape[1]
     corners, counts = _sorted_corners(guide, width, stride, skew)
     return cropped(
-        _filter(padded.ravel(), guide, width, corners, counts, _bases(), F(boost), F(selectivity)), padded, MARGIN
+        _filter(padded.ravel(), guide, width, corners, counts, _bases(), F(boost), F(selectivity)), padded, margin
     )
 
 
@@ -74,13 +73,18 @@ def _angles(pilot: Array, width: int) -> Array:
 
 @kernel
 def _sorted_corners(pilot: Array, width: int, stride: int, skew: int) -> tuple[Array, Array]:
-    """For each angle, the corners of its patches and how many there are."""
+    """For each angle, the corners of its patches and how many there are: those on a lattice or on the border."""
     angles = _angles(pilot, width)
     corners, counts = np.empty((_ANGLES, len(angles)), np.uint32), np.zeros(_ANGLES, np.int64)
-    for top in range(len(pilot) // width - SIDE + 1):
-        for corner in range(top * width + skew * top % stride, (top + 1) * width - SIDE + 1, stride):
-            corners[angles[corner], counts[angles[corner]]] = corner
-            counts[angles[corner]] += 1
+    last_top, last_left = len(pilot) // width - SIDE, width - SIDE
+    for top in range(last_top + 1):
+        on_lattice = skew * top % stride
+        for left in range(last_left + 1):
+            if left == on_lattice or top in (0, last_top) or left in (0, last_left):
+                angle = angles[top * width + left]
+                corners[angle, counts[angle]] = top * width + left
+                counts[angle] += 1
+            on_lattice += stride * (left == on_lattice)
     return corners, counts
 
 

@@ -8,6 +8,9 @@ import numpy as np
 
 from oamrf_core.arrays import Array
 
+SMALL = 64 * 64
+"""Images of up to this many pixels cost so little that the filters take more trouble over them."""
+
 _LARGEST_SIDE = 176
 _OVERLAP = 6
 
@@ -26,6 +29,11 @@ def tiled(function: Callable[[Array], Array], image: Array) -> Array:
     return out
 
 
+def least_margin(image: Array, side: int, wanted: int) -> int:
+    """``wanted``, or more if a patch would not fit otherwise. Reflection repeats the noise, so little of it is best."""
+    return max(wanted, (side - min(image.shape) + 1) // 2)
+
+
 def mirrored(image: Array, margin: int) -> Array:
     """The image with ``margin`` pixels of its reflection all round."""
     height, width = image.shape
@@ -34,7 +42,8 @@ def mirrored(image: Array, margin: int) -> Array:
 
 def cropped(flat: Array, padded: Array, margin: int) -> Array:
     """Values (..., pixels) laid out as ``padded`` is, without its margin."""
-    return flat.reshape(*flat.shape[:-1], *padded.shape)[..., margin:-margin, margin:-margin]
+    height, width = padded.shape
+    return flat.reshape(*flat.shape[:-1], height, width)[..., margin : height - margin, margin : width - margin]
 
 
 @lru_cache(maxsize=128)

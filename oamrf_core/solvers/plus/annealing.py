@@ -23,7 +23,7 @@ _DEBT_KEPT, _DEBT_ADDED = 0.6, 0.3
 _RIDGE = 0.01
 _NUDGE = 0.005
 _SLACK = 1.02  # a later step wins a near tie, since the score leans towards too smooth a picture
-_PATIENCE = 4
+_PATIENCE, _STEEP = 4, 1.4
 _CLEAN = 0.15  # freedom under which the score is too rough to use; a score still falling there has met no noise
 
 
@@ -101,9 +101,10 @@ class Annealing(Run):
             return replace(run, estimate=estimate, freedom=min(freedom, self.freedom))
         if self.steps < 2:  # the start fits the data too closely for its score to be believed
             return replace(run, estimate=estimate, surprise=surprise, score=score, freedom=freedom)
-        if score > _SLACK * self.score:
-            # While the denoiser is still strong, the score often rises before it falls.
-            return replace(run, stalled=self.stalled + (freedom < 0.6))
+        if score > _SLACK * self.score or self.stalled >= _PATIENCE:
+            # While the denoiser is still strong, the score often rises before it falls. Later, a steep rise is noise.
+            strikes = 0 if freedom > 0.6 else _PATIENCE if score > _STEEP * self.score else 1
+            return replace(run, stalled=self.stalled + strikes)
         return replace(
             run, estimate=estimate, surprise=surprise, score=min(score, self.score), freedom=freedom, stalled=0
         )
@@ -118,7 +119,8 @@ class Annealing(Run):
     @property
     def looks_sparse(self) -> bool:
         # A prior on single pixels knows nothing of one that no pattern sees, and the score would not show it.
-        return self.sensor.sees_every_pixel and bool(np.mean(np.abs(self.estimate.pixels) < 0.15 * self.level) > 0.25)
+        pixels = self.estimate.pixels
+        return self.sensor.sees_every_pixel and bool(np.mean(np.abs(pixels) < 0.15 * pixels.std()) > 0.4)
 
     def sparse_rival(self) -> "Annealing":
         return self._resumed(self.sensor, self.y, sparse_prior(self.sensor), self.estimate.pixels, 0.7 * self.level)

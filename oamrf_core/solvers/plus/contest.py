@@ -8,9 +8,11 @@ import numpy as np
 from oamrf_core.arrays import Array
 from oamrf_core.priors.sparse_pixels import SparsePixels
 from oamrf_core.solvers.plus.annealing import Annealing
+from oamrf_core.solvers.plus.passing import Passing
 from oamrf_core.solvers.plus.run import Run
 
 _DENSEST = 0.45  # the share of pixels that a sparse image may have on
+_TRIAL = 10  # steps, after which a rival must hold a share that grows to a half
 _OUTRIGHT = 0.8  # a share at which the first run is not worth finishing
 
 
@@ -47,23 +49,31 @@ class Contest:
         """The run with the larger weight."""
         return self.rival if self.rival and self.share > 0.5 else self.run
 
+    def pixel_variance(self) -> Array:
+        """The runs see the same noise, so their errors are taken to add as if fully correlated."""
+        weighted = (1 - self.share, self.run), (self.share, self.rival)
+        return np.square(sum(weight * np.sqrt(run.pixel_variance()) for weight, run in weighted if run and weight))
+
     def is_settled(self, tol: float) -> bool:
         if self.rival is None:
             return not self.is_open and self.run.is_settled(tol)
         return self.rival.is_settled(tol) and (self.share > _OUTRIGHT or self.run.is_settled(tol))
 
     def advanced(self, tol: float) -> "Contest":
+        """One iteration on. A run that starts to diverge begins again on the stable path."""
         if self.rival and (not self.rival.is_settled(tol) or self.share > _OUTRIGHT):
-            rival = self.rival.advanced()
-            return Contest(self.run, None if rival is None or (rival.steps > 8 and _is_dense(rival)) else rival)
+            return Contest(self.run, self.rival.advanced())._without_lost_rival()
         run = self.run.advanced()
         if run is None:
-            return Contest(
-                Annealing.start(self.run.sensor, self.run.y, self.run.estimate.prior), is_open=self.is_open
-            ).advanced(tol)
+            run = Annealing.start(self.run.sensor, self.run.y, self.run.estimate.prior).advanced()
+            return Contest(run, is_open=self.is_open or self.rival is not None)
         if self.is_open and run.is_outlined:
             return Contest(run, run.sparse_rival() if run.looks_sparse else None)
         return replace(self, run=run)
+
+    def _without_lost_rival(self) -> "Contest":
+        steps = self.rival.steps if isinstance(self.rival, Passing) else 0  # annealing is good only at its end
+        return Contest(self.run) if steps >= _TRIAL and self.share < min(0.03 * steps, 0.5) else self
 
 
 def _is_dense(run: Run) -> bool:

@@ -1,5 +1,7 @@
 """A stationary Gaussian prior whose spectrum falls as a photograph's does: the stable path's start and error bars."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy.fft
 from scipy.ndimage import gaussian_filter
@@ -10,7 +12,7 @@ from oamrf_core.solvers.plus.sensor import Sensor
 
 _RIDGE = 0.01
 _SAMPLES = 8
-K = dict(scale=0.6, blur=1.0, floor=0.05, pw=1.0)
+_CALIBRATION = 0.8  # the estimate does better than the Gaussian model; this brings coverage to 90% on photographs
 
 
 class GaussianModel:
@@ -31,16 +33,13 @@ class GaussianModel:
         weights = cg(covariance, centred, rtol=1e-3, maxiter=40)[0]
         return brightness + self._spread(weights), float(weights @ centred) / len(y)
 
-    def error_variance(self) -> Array:
-        """Each pixel's posterior variance, from the errors made on images drawn from the model."""
+    def errors(self) -> Iterator[Array]:
+        """The errors that ``fit`` makes on a few images drawn from the model."""
         rng, A = np.random.default_rng(0), self.sensor.A
-        total = np.zeros(A.shape[1])
         for _ in range(_SAMPLES):
-            image = scipy.fft.idctn(np.sqrt(self.power) * rng.standard_normal(self.power.shape), norm="ortho").ravel()
-            total += (
-                self.fit(A.forward(image) + np.sqrt(self.noise) * rng.standard_normal(A.shape[0]))[0] - image
-            ) ** 2
-        return total / _SAMPLES
+            image = scipy.fft.idctn(np.sqrt(self.power) * rng.standard_normal(self.power.shape), norm="ortho")
+            y = A.forward(image.ravel()) + np.sqrt(self.noise) * rng.standard_normal(A.shape[0])
+            yield self.fit(y)[0].reshape(image.shape) - image
 
     def _spread(self, weights: Array) -> Array:
         image = self.sensor.A.backward(weights).reshape(self.sensor.shape)
@@ -50,11 +49,17 @@ class GaussianModel:
 def error_variance(sensor: Sensor, y: Array, pixels: Array, noise: float) -> Array:
     """The variance of each pixel's error in the estimate ``pixels``.
 
-    The Gaussian model says where the patterns leave the image open, and the estimate says where there is detail to miss.
+    The Gaussian model says how much the patterns leave open at each pixel. The fine part of that error is then moved
+    towards the places where the estimate has detail to get wrong.
     """
     amplitude = GaussianModel(sensor).fit(y)[1] + 1e-12
     model = GaussianModel(sensor, float(np.clip(noise / (amplitude * sensor.spectrum.typical), 1e-4, 100)))
     amplitude = max(model.fit(y)[1], noise / model.noise)
     image = pixels.reshape(sensor.shape)
-    detail = gaussian_filter((image - gaussian_filter(image, 1)) ** 2, K["blur"]).ravel() ** K["pw"] + 1e-30
-    return K["scale"] * amplitude * model.error_variance() * (K["floor"] + (1 - K["floor"]) * detail / detail.mean())
+    detail = gaussian_filter((image - gaussian_filter(image, 1)) ** 2, 1.5) + 1e-30
+    weights = np.sqrt(0.1 + 0.9 * detail / detail.mean())
+    total = np.zeros(sensor.shape)
+    for error in model.errors():
+        coarse = gaussian_filter(error, 2)
+        total += (coarse + weights * (error - coarse)) ** 2
+    return _CALIBRATION * amplitude * total.ravel() / _SAMPLES

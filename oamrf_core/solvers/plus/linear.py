@@ -8,7 +8,6 @@ from oamrf_core.arrays import Array
 from oamrf_core.priors.denoising import Prior
 from oamrf_core.solvers.plus.sensor import Sensor
 
-_RIDGES = np.geomspace(1e-4, 30, 40)[:, None]  # noise over error, in units of a typical eigenvalue
 _LEAST_VARIANCE = 1e-12
 
 
@@ -56,12 +55,11 @@ def _with_uneven_rows(sensor: Sensor, residual: Array, message: Array) -> Look:
     """Error shows in proportion to each eigenvalue and noise does not, so maximum likelihood tells them apart."""
     spectrum = sensor.spectrum
     values, amplitudes, lift = spectrum.split(residual)
-    ridges = _RIDGES * spectrum.typical
-    seen = spectrum.values / (spectrum.values + ridges)
-    errors = np.maximum(1 / (values + ridges) @ amplitudes**2 / spectrum.rank, _LEAST_VARIANCE)
-    misfits = errors / np.exp(np.log(seen) @ spectrum.counts / spectrum.rank)
+    ridges, seen, volumes = spectrum.ladder
+    errors = np.maximum(1 / (values + ridges[:, None]) @ amplitudes**2 / spectrum.rank, _LEAST_VARIANCE)
+    misfits = errors * volumes
     best = np.argmin(misfits)
-    ridge, error, share = ridges[best, 0], errors[best], seen[best] @ spectrum.counts / len(message)
+    ridge, error, share = ridges[best], errors[best], seen[best] / len(message)
     weights = amplitudes / (values + ridge)
     leftover = ridge**2 * (weights @ weights) / len(residual)
     return Look(

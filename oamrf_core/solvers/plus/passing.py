@@ -15,8 +15,8 @@ from oamrf_core.solvers.plus.sensor import Sensor
 
 _DIVERGED = 6.0  # times the least misfit so far
 _EXACT = 1e-4  # a misfit so small that its ups and downs mean nothing
-_DAMPING, _PATCH_DAMPING = 0.25, 0.05
-_STEER_BELOW, _GROUP_BELOW = 1.0, 0.2  # the change under which each stage of the patch denoiser is worth its time
+_DAMPING = 0.25
+_STEER_BELOW, _GROUP_BELOW = 1.0, 0.3  # the change under which each stage of the patch denoiser is worth its time
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Passing(Run):
             return None
         pixels, slope, refitted = prior.denoise(look.noisy, look.t)
         slope = min(max(slope, 1e-4), 0.95)
-        damping = _PATCH_DAMPING if isinstance(prior, PatchPrior) else _DAMPING if self.steps else 0.0
+        damping = self._damping()
         message = (1 - damping) / (1 - slope) * (pixels - slope * look.noisy) + damping * message
         if isinstance(prior, PatchPrior) and prior.stage == Stage.GROUPS:
             pixels = self._made_consistent(pixels, look)
@@ -75,10 +75,10 @@ class Passing(Run):
 
     def is_settled(self, tol: float) -> bool:
         if not isinstance(self.prior, PatchPrior):
-            return self.change < 0.2 * tol or self.steps >= 100
+            return self.change < 0.4 * tol or self.steps >= 100
         # A small image is cheap to take further. Once the steps stop shrinking, though, they are drift and not progress.
         allowed = tol * min(max(len(self.message) / 128**2, 0.3), 1)
-        is_drifting = 0.75 * self.last_change < self.change < tol
+        is_drifting = 0.8 * self.last_change < self.change < 2 * tol
         return self.prior.stage == Stage.GROUPS and (self.change < allowed or is_drifting or self.steps >= 30)
 
     @property
@@ -98,6 +98,14 @@ class Passing(Run):
     def pixel_variance(self) -> Array:
         return self.estimate.prior.pixel_variance(self.estimate.noisy, self.estimate.t)
 
+    def _damping(self) -> float:
+        """Damping slows a run, so the patch prior gets only what few measurements, uneven light or a long run need."""
+        if not self.steps:
+            return 0.0
+        if isinstance(self.prior, PatchPrior) and self.steps < 12 and not self.sensor.lighting.ndim:
+            return min(2.2 / self.sensor.spectrum.rank**0.5, _DAMPING)
+        return _DAMPING
+
     def _staged_prior(self) -> Prior:
         """The prior for the next step: the patch denoiser goes further as the steps get smaller."""
         if not isinstance(self.prior, PatchPrior):
@@ -106,7 +114,7 @@ class Passing(Run):
         return replace(self.prior, stage=max(stage, self.prior.stage))
 
     def _made_consistent(self, pixels: Array, look: Look) -> Array:
-        """Fit away whatever residual the noise does not explain. At a fixed point there is none, so this saves steps."""
+        """Fit away whatever residual the noise does not explain. A fixed point leaves none, so this saves steps."""
         residual = self.y - self.sensor.A.forward(pixels)
         excess = np.mean(residual**2) - look.leftover
         return pixels + self.sensor.spectrum.solve(residual, look.leftover / excess) if excess > 0 else pixels

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from oamrf_core.arrays import Array
-from oamrf_core.priors.denoising import Prior, pixel_graph
+from oamrf_core.priors.denoising import Prior
 from oamrf_core.priors.sparse_pixels import SparsePixels
 from oamrf_core.solvers.plus.sensor import Sensor
 
@@ -66,4 +66,4 @@ class Run(ABC):
 
 def sparse_prior(sensor: Sensor) -> SparsePixels:
     """The sparse prior before it has learned anything: as many pixels on as half the measurements."""
-    return SparsePixels.blank(pixel_graph(sensor.shape), min(sensor.rate, 1) / 2)
+    return SparsePixels.blank(sensor.shape, min(sensor.rate, 1) / 2)

@@ -13,6 +13,7 @@ from oamrf_core.solvers.plus.spectrum import spectrum_of
 from oamrf_core.solvers.system import Dictionary
 
 _LEAST_MIXING = 0.4  # random patterns score above 0.6; masks and ordered patterns about 0.1
+_FEWEST_MEASUREMENTS = 32  # with fewer, the averages that message passing relies on are too rough
 
 _SENSORS: "WeakKeyDictionary[Dictionary, Sensor]" = WeakKeyDictionary()
 
@@ -59,7 +60,7 @@ class Sensor:
             return True
         (down, low), (across, right) = _wave(self.shape[0], 2), _wave(self.shape[1], 4)
         bump, far = np.outer(down, across), low[:, None] | right
-        if not far.any():
+        if not far.any() or self.spectrum.rank < _FEWEST_MEASUREMENTS:
             return False
         echo = self.spectrum.solve(self.A.forward(bump.ravel()), 1e-4).reshape(self.shape)
         kept = np.sum(echo * bump) / np.sum(bump**2)

@@ -1,4 +1,4 @@
-"""OA-MRF+: which prior runs on which path, and when to stop."""
+"""OA-MRF+, the default solver."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from oamrf_core.priors.band_mixture import BandMixture
 from oamrf_core.priors.denoising import Prior
 from oamrf_core.priors.patches.field import BANDS
 from oamrf_core.priors.patches.prior import PatchPrior
-from oamrf_core.solvers.base import Internals, Solver, iteration_limit, tolerance
+from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Phase, Solver, iteration_limit, tolerance
 from oamrf_core.solvers.plus.annealing import Annealing
 from oamrf_core.solvers.plus.contest import Contest
 from oamrf_core.solvers.plus.passing import Passing
@@ -17,16 +17,69 @@ from oamrf_core.solvers.plus.sensor import sensor_of
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.catalogue import BASES
 
-_TOLERANCE = 0.02
+_TOLERANCE = 0.015
 
 
 @dataclass(frozen=True)
 class OAMRFPlus(Solver[Contest]):
-    """The adaptive MRF with a message-passing E-step."""
+    """The adaptive MRF with a message-passing E-step, and priors that suit photographs as well as sparse images.
+
+    Objective: the posterior mean of the image, under a prior and a noise level that are both fitted to y alone.
+
+    Update: vector approximate message passing. A linear step turns the message p into R = p + A'W(y - A p), which
+    behaves as the image plus white noise of variance t. The prior denoises R into x, with mean slope a, and is
+    refitted. The next message is (x - a R) / (1 - a). The prior is ``PatchPrior`` for patches, ``SparsePixels`` for
+    the identity and ``BandMixture`` for any other basis; ``auto`` holds a ``Contest`` between the first two.
+
+    Assumptions: white Gaussian noise. Message passing also needs patterns that mix the image well. Where a probe says
+    that they do not, or the run starts to diverge, ``Annealing`` takes its place.
+
+    Cost per step: two to four products with A and one pass of the denoiser, all linear in N. Rows that are not
+    orthonormal add one eigendecomposition if M is small, and some Lanczos steps in each iteration otherwise.
+
+    When not to use it: on cartoons of a few flat regions, total variation is often better.
+
+    Departures from OA-MRF: message passing replaces mean field, the graph is a fixed grid, and the patch prior's
+    couplings are constants.
+
+    References
+    ----------
+    The model grows out of ``oamrf``'s. The loop is Rangan, Schniter and Fletcher's vector approximate message passing.
+    """
 
     title = "OA-MRF+"
     summary = "The adaptive MRF with message passing, on overlapping patches or sparse pixels; nothing to tune."
     transforms = ("auto", "patches", *BASES)
+    map_info = COMMON_MAPS | {
+        "support": MapInfo(
+            "Support", "The probability that each coefficient is on; for patches, the share of bands on.", "probability"
+        ),
+        "unary": MapInfo(
+            "Unary map",
+            "Each site's bias towards on, in log-odds: from the patch's other bands, or the brightness beside a pixel.",
+            "signed",
+        ),
+    }
+    phases = (
+        Phase(
+            "Linear step",
+            "R = p + AᵀW (y − A p)",
+            "Correct the last message by what it fails to explain, and learn how much of that is noise.",
+            ("noise",),
+        ),
+        Phase(
+            "Field",
+            "s = σ( data + unary + pairwise )",
+            "Treat R as the image plus white noise, and ask the MRF which coefficients are on.",
+            ("data", "unary", "pairwise", "variance", "support", "edges"),
+        ),
+        Phase(
+            "Estimate",
+            "x = denoise(R),   p = (x − aR) / (1 − a)",
+            "Shrink away what is off, then take R's own echo out of the result to make the next message.",
+            ("image",),
+        ),
+    )
 
     max_iter: int = iteration_limit(200)
     tol: float = tolerance(_TOLERANCE, "Stop when a step's mean square is under this share of the remaining error.")
@@ -59,4 +112,4 @@ class OAMRFPlus(Solver[Contest]):
         return Internals(prior.maps(noisy, t), prior.edges(), noise)
 
     def pixel_variance(self, system: System, state: Contest) -> Array:
-        return state.shown.pixel_variance() / state.shown.sensor.lighting**2
+        return state.pixel_variance() / state.shown.sensor.lighting**2

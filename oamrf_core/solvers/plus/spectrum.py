@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,13 @@ class Spectrum(ABC):
     def split(self, measurements: Array) -> Parts:
         """Resolve a vector along the eigenvectors, dropping whatever no image could have caused."""
 
+    @cached_property
+    def ladder(self) -> tuple[Array, Array, Array]:
+        """Ratios of noise to error to try. For each: how many directions are seen, and the likelihood's determinant."""
+        ridges = np.geomspace(1e-4, 30, 40) * self.typical
+        seen = self.values / (self.values + ridges[:, None])
+        return ridges, seen @ self.counts, np.exp(-np.log(seen) @ self.counts / self.rank)
+
     def solve(self, measurements: Array, ridge: float) -> Array:
         """A' (A A' + ridge * typical)^-1 measurements."""
         values, amplitudes, lift = self.split(measurements)
@@ -71,9 +79,14 @@ class _Factorised(Spectrum):
     def __init__(self, A: Operator) -> None:
         matrix = A.dense().astype(np.float64, copy=False)
         is_wide = A.shape[0] <= A.shape[1]
-        values, vectors = np.linalg.eigh(matrix @ matrix.T if is_wide else matrix.T @ matrix)
+        gram = matrix @ matrix.T if is_wide else matrix.T @ matrix
+        # Single precision takes half the time, and its errors act only on residuals, so they shrink as those do.
+        for dtype in (np.float32, np.float64):
+            values, vectors = scipy.linalg.eigh(gram.astype(dtype), driver="evd", check_finite=False)
+            if values[0] > 1e-3 * values[-1]:
+                break
         kept = values > _NULL * values[-1]
-        values, vectors = values[kept], vectors[:, kept]
+        values, vectors = values[kept].astype(float), vectors[:, kept].astype(float)
         self._vectors = vectors if is_wide else matrix @ (vectors / np.sqrt(values))
         super().__init__(A, values, np.ones(len(values)))
 
