@@ -31,13 +31,13 @@ class Visitor:
         self.socket, self.http, self.random = socket, http, random.Random(seed)
 
     def change(self):
-        """Seconds to the stepped method's first frame, and to the end of every run."""
+        """Seconds to the stepped method's first frame, to its last, and to the end of every run."""
         rate, seed = self.random.choice([0.2, 0.25, 0.3, 0.35, 0.4]), self.random.randrange(2**32)
         message = BackMsg()
         message.rerun_script.query_string = urlencode({"image": self.random.choice(IMAGES), "rate": rate, "seed": seed})
         began = time.perf_counter()
         self.socket.send(message.SerializeToString())
-        address, held, first = self._viewer_address(), {}, None
+        address, held, first, last = self._viewer_address(), {}, None, None
         self.http.close()  # the server drops a connection that has been idle
         while first is None or held:
             for slot, track in self._pull(address, held).items():
@@ -47,10 +47,11 @@ class Visitor:
                 held[slot] = f"{track['id']}.{count}.{track['state']}"
                 if track["done"]:
                     del held[slot]
-                if first is None and slot == "0" and count:
-                    first = time.perf_counter() - began
+                if slot == "0" and count:
+                    last = time.perf_counter() - began
+                    first = first or last
         self._read_until(lambda message: message.WhichOneof("type") == "script_finished")
-        return first, time.perf_counter() - began
+        return first, last, time.perf_counter() - began
 
     def _viewer_address(self):
         message = self._read_until(lambda message: message.delta.new_element.bidi_component.component_name == "viewer")
@@ -103,10 +104,15 @@ def lesson(app, visitors, changes, pause):
         while wait(attending, timeout=0.2).not_done:
             peak = max(peak, megabytes(app))
     errors = [repr(error) for future in attending if (error := future.exception())]
-    times = np.array([future.result() for future in attending if not future.exception()]).reshape(-1, changes, 2)
+    times = np.array([future.result() for future in attending if not future.exception()]).reshape(-1, changes, 3)
     print(f"{visitors} visitors, {changes} changes each: {len(errors)} errors, peak memory {peak:.0f} MB", *errors)
     print(f"processor time for each change: {(processor_seconds(app) - used) / visitors / changes:.2f} s")
-    rows = {"first frame": times[..., 0], "  all at once": times[:, 0, 0], "every run ended": times[..., 1]}
+    rows = {
+        "first frame": times[..., 0],
+        "  all at once": times[:, 0, 0],
+        "last frame": times[..., 1],
+        "baselines ended": times[..., 2],
+    }
     for name, values in rows.items() if times.size else ():
         print(f"{name:16} median {np.median(values):5.2f} s   95th percentile {np.percentile(values, 95):5.2f} s")
 

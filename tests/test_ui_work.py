@@ -4,9 +4,11 @@ import itertools
 import threading
 import time
 
+import numba
 import pytest
 
 from oamrf_core.errors import InputError
+from oamrf_core.ui.stopwatch import Stopwatch
 from oamrf_core.ui.work import Job, Queue
 
 
@@ -36,6 +38,25 @@ def queue():
     made = Queue(workers=1, capacity=3, memory=100)
     yield made
     made.close()
+
+
+def test_compiling_is_announced_and_left_out_of_a_solvers_time(monkeypatch):
+    clock, watch = [0.0], Stopwatch()
+    monkeypatch.setattr(time, "thread_time", lambda: clock[0])
+
+    def kernel():
+        raise NotImplementedError
+
+    @numba.extending.overload(kernel)
+    def slow_to_compile():
+        clock[0] += 100 if watch.compiling else 0
+        return lambda: 2
+
+    with watch.running():
+        spent = numba.njit(lambda: kernel() + 1)()
+        clock[0] += spent
+    assert clock[0] > 100
+    assert (watch.seconds, watch.compiling) == (3, 0)
 
 
 def test_an_endless_job_does_not_hold_up_a_short_one(queue):

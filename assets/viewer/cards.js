@@ -54,7 +54,8 @@ class WipeCard extends MapCard {
 
   draw(view) {
     const { tracks, truth } = view.recording;
-    const entries = [...tracks.map((track, k) => [k, track.about.label]), ...(truth ? [[-1, "Truth"]] : [])];
+    const methods = tracks.flatMap(({ state, about }, k) => (state === "failed" ? [] : [[k, about.label]]));
+    const entries = [...methods, ...(truth ? [[-1, "Truth"]] : [])];
     if (String(entries) !== this.#labels) {
       this.#labels = String(entries);
       this.sides.forEach((side, k) => {

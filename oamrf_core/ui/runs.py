@@ -2,25 +2,18 @@
 
 import secrets
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Hashable
-from contextlib import suppress
-from itertools import islice
 from typing import Self
 
-import numpy as np
-
-from oamrf_core.errors import InputError
 from oamrf_core.experiments.setup import Method
-from oamrf_core.gallery import gallery_image
-from oamrf_core.problem import simulate
 from oamrf_core.result import Result, Status
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.ui.frames import frame_bytes, kept_iterations, make_frame
 from oamrf_core.ui.recording import About, Frame, Track
 from oamrf_core.ui.sharing import MEGABYTE, allowance
 from oamrf_core.ui.sources import Source
+from oamrf_core.ui.stopwatch import Stopwatch
 from oamrf_core.ui.survey import survey_frame
 from oamrf_core.ui.work import QUEUE, Job
 
@@ -32,10 +25,8 @@ _FRAME_OVERHEAD = 3000  # the Python objects around the arrays
 
 _NOTES = {
     "waiting": "Waiting for a free worker.",
-    "compiling": "Compiling the solver's kernels. Only the very first start takes long.",
+    "compiling": "Compiling the solver's kernels. This is slow only the very first time.",
 }
-
-_compiled: set[tuple[str, str]] = set()
 
 
 class Run:
@@ -45,6 +36,7 @@ class Run:
 
     def __init__(self) -> None:
         self.id, self.state, self.size = secrets.token_hex(6), "waiting", 0
+        self._watch = Stopwatch()
 
     def start(self, watcher: str) -> Self:
         self.job.want(watcher)
@@ -58,6 +50,8 @@ class Run:
             return Track(self.id, about, "failed", self.job.error, True, tuple(self.job.items))
         if self.job.stopped:
             state = Status.CANCELLED
+        elif self._watch.compiling:
+            state = "compiling"
         note = _NOTES.get(state) or Status(state).advice
         return Track(self.id, about, str(state), note, done, tuple(self.job.items))
 
@@ -78,24 +72,19 @@ class SolverRun(Run):
         self.job = Job(self._frames(source, method, detailed), weight=weight, lag=1 if detailed else _BASELINE_LAG)
 
     def _frames(self, source: Source, method: Method, detailed: bool) -> Generator[Frame | None, None, None]:
-        if (method.solver, method.transform) not in _compiled:
-            self.state = "compiling"
-            compile_kernels(method)
         self.state = Status.RUNNING
         results = method.iterate(source.problem(), source.scene.image if source.scene else None)
         yield None
         frame: Frame | None = None
-        kept, seconds = frozenset([1]), 0.0
+        kept = frozenset([1])
         while True:
-            # Processor time, because the clock on the wall also runs while other visitors' jobs have their turn.
-            began = time.thread_time()
-            result = next(results)
-            seconds += time.thread_time() - began
+            with self._watch.running():
+                result = next(results)
             last = result.status is not Status.RUNNING
             if not last and result.iterations not in kept:
                 yield None
                 continue
-            before, frame = frame, make_frame(result, seconds, detailed, frame)
+            before, frame = frame, make_frame(result, self._watch.seconds, detailed, frame)
             if before is None:
                 most = min(self._budget // frame_bytes(frame), _MOST_FRAMES[detailed])
                 kept = kept_iterations(result.method.max_iter, most)
@@ -113,15 +102,6 @@ class SurveyRun(Run):
     def _frames(self, source: Source) -> Generator[Frame | None, None, None]:
         yield self._counted(survey_frame(source.problem(), source.scene.image if source.scene else None))
         self.state = Status.CONVERGED
-
-
-def compile_kernels(method: Method) -> None:
-    """Take two steps on a tiny problem, so that loading and compiling never count as a solver's time."""
-    problem = simulate(gallery_image("small-camera", 16), rate=0.5)
-    with suppress(InputError, np.linalg.LinAlgError):
-        for result in islice(Method(method.solver, method.transform).iterate(problem), 2):
-            make_frame(result, 0.0, True, None)
-    _compiled.add((method.solver, method.transform))
 
 
 class RunStore:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import streamlit as st
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from oamrf_core.solvers.registry import SOLVERS, solver_class
 from oamrf_core.ui import bundle
-from oamrf_core.ui.runs import compile_kernels
+from oamrf_core.ui.frames import make_frame
 from oamrf_core.ui.setups import Setup, live_methods
 from oamrf_core.ui.sharing import is_shared
 from oamrf_core.ui.work import QUEUE, Job
@@ -56,9 +57,11 @@ def _warm_up() -> Generator[None, None, None]:
     """Load the solvers and compile the first page's, while the browser is still opening."""
     for name in SOLVERS:
         solver_class(name)
-    for method in [*live_methods(Setup.method, Setup.baselines), *Setup.rivals]:
-        compile_kernels(method)
-        yield
+    problem = Setup.scene.measure()
+    for method in live_methods(Setup.method, Setup.baselines):
+        for result in islice(method.iterate(problem), 2):
+            make_frame(result, 0.0, True, None)
+            yield
     # The libraries' objects would otherwise be searched for garbage again and again, while everyone waits.
     gc.collect()
     gc.freeze()

@@ -1,8 +1,11 @@
 """The Compare page in a real browser."""
 
 import re
+from urllib.error import HTTPError
 
 import pytest
+
+from tests.browser.harness import fetch
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -35,6 +38,12 @@ def test_compare_sort_wipe_and_add_a_twin(page, server):
     sidebar.locator(".st-key-rival1-lasso-max_iter").get_by_role("slider").press("ArrowLeft")
     expect(panel(page, "estimate-1")).to_contain_text("max_iter=")
     expect(page).to_have_url(re.compile(r"solver2\.max_iter="))
+
+
+def test_frames_and_files_need_the_visitors_token(server):
+    for path in ("frames", "files/oamrf-run.npz"):
+        with pytest.raises(HTTPError, match="404"):
+            fetch(f"{server}/viewer/not-a-token/{path}")
 
 
 def test_a_slow_method_holds_nothing_up_and_can_be_cancelled(page, server):
