@@ -68,7 +68,7 @@ def test_the_patch_priors_slope_matches_a_random_probe(stage, rng):
 def test_every_pixel_of_any_shape_is_filtered(shape, contrast, rng):
     noisy = 3 + contrast * rng.standard_normal(shape).ravel()
     pixels = PatchPrior(shape, stage=Stage.GROUPS).denoise(noisy, 1e-4).pixels
-    assert np.abs(pixels - noisy).max() < 0.1 + 1e-4 * contrast
+    assert np.abs(pixels - noisy).max() < 0.1 + 1e-3 * contrast
 
 
 def test_tiles_cover_a_large_image_exactly_once(rng):

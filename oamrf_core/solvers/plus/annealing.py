@@ -16,15 +16,15 @@ from oamrf_core.solvers.plus.gaussian import GaussianModel, error_variance
 from oamrf_core.solvers.plus.run import Estimate, Run, sparse_prior
 from oamrf_core.solvers.plus.sensor import Sensor
 
-_COOLING = 0.87  # of the denoiser's noise level, at each step
-_MOST_STEPS = 36
+_COOLING = 0.89  # of the denoiser's noise level, at each step
+_MOST_STEPS = 42
 _MOMENTUM = 0.55
-_DEBT_KEPT, _DEBT_ADDED = 0.6, 0.3
+_DEBT_KEPT, _DEBT_ADDED = 0.6, 0.35
 _RIDGE = 0.01
 _NUDGE = 0.005
 _SLACK = 1.02  # a later step wins a near tie, since the score leans towards too smooth a picture
 _PATIENCE, _STEEP = 4, 1.4
-_CLEAN = 0.15  # freedom under which the score is too rough to use; a score still falling there has met no noise
+_CLEAN = 0.22  # freedom under which the score is too rough to use; a score still falling there has met no noise
 
 
 class Track(NamedTuple):
@@ -110,7 +110,7 @@ class Annealing(Run):
         )
 
     def is_settled(self, tol: float) -> bool:
-        return self.stalled >= _PATIENCE or (self.freedom < tol and self.steps >= 12) or self.steps >= _MOST_STEPS
+        return self.stalled >= _PATIENCE or (self.freedom < 3 * tol and self.steps >= 12) or self.steps >= _MOST_STEPS
 
     @property
     def is_outlined(self) -> bool:

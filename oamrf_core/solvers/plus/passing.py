@@ -99,7 +99,7 @@ class Passing(Run):
         return self.estimate.prior.pixel_variance(self.estimate.noisy, self.estimate.t)
 
     def _damping(self) -> float:
-        """Damping slows a run, so the patch prior gets only what few measurements, uneven light or a long run need."""
+        """Damping slows a run, so the patch prior gets little, unless the light is uneven or the run drags on."""
         if not self.steps:
             return 0.0
         if isinstance(self.prior, PatchPrior) and self.steps < 12 and not self.sensor.lighting.ndim:
