@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
+from scipy.ndimage import gaussian_filter
 from scipy.sparse.linalg import LinearOperator
 from scipy.special import expit
 
@@ -137,3 +138,17 @@ def test_colour_differences_do_not_drag_a_run_out():
 def test_a_line_is_recovered():
     line = (np.sin(np.linspace(0, 9, 400)) / 4 + 0.3 + 0.3 * (np.arange(400) > 250))[None]
     assert quality(oa.simulate(line, 0.3, 30)) > 32
+
+
+@pytest.mark.parametrize("noise", [0.003, 0.05])
+def test_noise_is_not_amplified_where_blur_leaves_little_signal(noise, rng):
+    image = gallery_image("small-astronaut", 20)
+    A = gaussian_filter(np.eye(400).reshape(400, 20, 20), 1.2, axes=(1, 2)).reshape(400, 400)
+    y = A @ image.ravel() + noise * rng.standard_normal(400)
+    assert quality(oa.Problem(A, y, image.shape, truth=image)) > psnr(y.reshape(20, 20), image) + 1
+
+
+def test_an_unlit_part_is_filled_in_at_the_pictures_brightness(rng):
+    A = rng.standard_normal((300, 1024)) * (np.arange(1024) >= 400)
+    image = oa.recover(oa.Problem(A, A @ PICTURE.ravel(), PICTURE.shape)).image
+    assert PICTURE.min() < image[:8].mean() < PICTURE.max()

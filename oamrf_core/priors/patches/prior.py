@@ -65,9 +65,8 @@ class PatchPrior(Prior):
         return "patches"
 
     def denoise(self, noisy: Array, t: float) -> Denoised:
-        image, mean, unit = self._whitened(noisy, t)
-        pixels, slopes = tiled(self._filtered, image)
-        return Denoised(mean + unit * pixels.astype(float).ravel(), float(slopes.mean()), self)
+        pixels, slopes = self._estimate(noisy, t)
+        return Denoised(pixels, float(slopes.mean()), self)
 
     def noise_level(self, noisy: Array) -> float:
         return noise_variance(noisy.reshape(self.shape))
@@ -82,7 +81,18 @@ class PatchPrior(Prior):
         return pixel_edges(self.shape)
 
     def pixel_variance(self, noisy: Array, t: float) -> Array:
-        return t * tiled(self._filtered, self._whitened(noisy, t)[0])[1].ravel()
+        return t * self._estimate(noisy, t)[1]
+
+    def _estimate(self, noisy: Array, t: float) -> tuple[Array, Array]:
+        """The flat estimate, and each pixel's slope."""
+        image, mean, unit = self._whitened(noisy, t)
+        pixels, slopes = tiled(self._filtered, image)
+        if min(self.shape) < steered.SIDE:
+            # Patches are then mostly reflection, where the slopes' formulae fail, so a random probe sets their mean.
+            probe = np.random.default_rng(0).choice(np.array([-0.1, 0.1], np.float32), self.shape)
+            measured = np.mean(probe * (tiled(self._filtered, image + probe)[0] - pixels)) / 0.01
+            slopes = slopes * max(min(measured, 1) / slopes.mean(), 1)
+        return mean + unit * pixels.astype(float).ravel(), slopes.ravel()
 
     def _whitened(self, noisy: Array, t: float) -> tuple[Array, float, float]:
         """The image about its mean, in single precision and in units of the noise; then that mean and unit."""

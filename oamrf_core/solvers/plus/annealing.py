@@ -20,7 +20,7 @@ _COOLING = 0.89  # of the denoiser's noise level, at each step
 _MOST_STEPS = 42
 _MOMENTUM = 0.55
 _DEBT_KEPT, _DEBT_ADDED = 0.6, 0.35
-_RIDGE = 0.01
+_LEAST_RIDGE = 0.01
 _NUDGE = 0.005
 _SLACK = 1.02  # a later step wins a near tie, since the score leans towards too smooth a picture
 _PATIENCE, _STEEP = 4, 1.4
@@ -37,10 +37,10 @@ class Track(NamedTuple):
     debt: Array
     prior: Prior
 
-    def advanced(self, sensor: Sensor, t: float, steps: int) -> tuple["Track", Array]:
+    def advanced(self, sensor: Sensor, ridge: float, t: float, steps: int) -> tuple["Track", Array]:
         """The next step, and what the denoiser was given."""
         ahead = self.pixels + _MOMENTUM * (self.pixels - self.previous)
-        noisy = ahead + _correction(sensor, self.y + self.debt - sensor.A.forward(ahead))
+        noisy = ahead + sensor.spectrum.solve(self.y + self.debt - sensor.A.forward(ahead), ridge)
         pixels, _, refitted = self.prior.denoise(noisy, t)
         residual = self.y - sensor.A.forward(pixels)
         debt = _DEBT_KEPT * self.debt + _DEBT_ADDED * min(steps / 10, 1) * residual
@@ -53,6 +53,8 @@ class Annealing(Run):
 
     Attributes
     ----------
+    shift
+        The change to the image that the twin's different measurements call for.
     level
         The denoiser's noise level at the first step.
     freedom
@@ -63,7 +65,9 @@ class Annealing(Run):
 
     track: Track
     twin: Track
+    shift: Array
     level: float
+    ridge: float
     score: float = np.inf
     freedom: float = 1.0
     stalled: int = 0
@@ -72,30 +76,41 @@ class Annealing(Run):
     def start(cls, sensor: Sensor, y: Array, prior: Prior) -> Self:
         if isinstance(prior, PatchPrior):
             prior = replace(prior, stage=Stage.GROUPS, style=FOR_GAPS)
-        pixels = GaussianModel(sensor).fit(y)[0]
+        smooth = GaussianModel(sensor, ridge=1.0).fit(y)[0]
+        ridge = _ridge(sensor, y, float(smooth.std()))
+        pixels = GaussianModel(sensor, max(ridge, _LEAST_RIDGE)).fit(y)[0]
         # What a very smooth fit leaves over bounds the noise, and the first step must be strong enough to remove that.
-        unexplained = y - sensor.A.forward(GaussianModel(sensor, ridge=1.0).fit(y)[0])
-        level = max(float(pixels.std()), 2.5 * rms(unexplained) / sensor.spectrum.typical**0.5, 1e-3)
-        return cls._resumed(sensor, y, prior, pixels, level)
+        unexplained = sensor.spectrum.solve(y - sensor.A.forward(smooth), ridge)
+        level = max(float(pixels.std()), 2.5 * rms(unexplained) / sensor.rate**0.5, 1e-3)
+        return cls._resumed(sensor, y, prior, pixels, level, ridge)
 
     @classmethod
-    def _resumed(cls, sensor: Sensor, y: Array, prior: Prior, pixels: Array, level: float) -> Self:
+    def _resumed(cls, sensor: Sensor, y: Array, prior: Prior, pixels: Array, level: float, ridge: float) -> Self:
         nudge = _NUDGE * level * sensor.spectrum.typical**0.5 * np.random.default_rng(0).choice([-1, 1], len(y))
-        nudged, zeros = pixels + _correction(sensor, nudge), np.zeros(len(y))
-        tracks = Track(y, pixels, pixels, zeros, zeros, prior), Track(y + nudge, nudged, nudged, zeros, zeros, prior)
-        return cls(sensor, y, Estimate(pixels, prior, pixels, level**2, 0.0), y, 0, *tracks, level)
+        shift, zeros = sensor.spectrum.solve(nudge, ridge), np.zeros(len(y))
+        track, twin = (
+            Track(y, pixels, pixels, zeros, zeros, prior),
+            Track(y + nudge, pixels + shift, pixels + shift, zeros, zeros, prior),
+        )
+        return cls(
+            sensor, y, Estimate(pixels, prior, pixels, level**2, 0.0), pixels, 0, track, twin, shift, level, ridge
+        )
 
     def advanced(self) -> Self:
         t = (self.level * _COOLING ** min(self.steps, _MOST_STEPS)) ** 2
-        track, noisy = self.track.advanced(self.sensor, t, self.steps)
-        twin, _ = self.twin.advanced(self.sensor, t, self.steps)
+        track, noisy = self.track.advanced(self.sensor, self.ridge, t, self.steps)
+        twin, _ = self.twin.advanced(self.sensor, self.ridge, t, self.steps)
         run = replace(self, track=track, twin=twin, steps=self.steps + 1)
 
-        nudge = twin.y - self.y
-        freedom = max(float(nudge @ (twin.residual - track.residual) / (nudge @ nudge)), 0.001)
-        surprise = track.residual / freedom
+        # Residuals are scored as corrections to the image, or noise amplified along faint directions would go unseen.
+        correction = self.sensor.spectrum.solve(track.residual, self.ridge)
+        echo = self.sensor.spectrum.solve(twin.residual, self.ridge) - correction
+        freedom = max(float(self.shift @ echo / (self.shift @ self.shift)), 0.001)
+        surprise = correction / freedom
         score = float(np.mean(surprise**2))
-        estimate = Estimate(track.pixels, self.track.prior, noisy, t, score * freedom)
+        nudge = twin.y - self.y
+        uncopied = max(float(nudge @ (twin.residual - track.residual) / (nudge @ nudge)), 0.001)
+        estimate = Estimate(track.pixels, self.track.prior, noisy, t, float(np.mean(track.residual**2)) / uncopied)
         if self.freedom < _CLEAN:
             estimate = estimate._replace(noise=min(estimate.noise, self.estimate.noise))
             return replace(run, estimate=estimate, freedom=min(freedom, self.freedom))
@@ -123,12 +138,25 @@ class Annealing(Run):
         return self.sensor.sees_every_pixel and bool(np.mean(np.abs(pixels) < 0.15 * pixels.std()) > 0.4)
 
     def sparse_rival(self) -> "Annealing":
-        return self._resumed(self.sensor, self.y, sparse_prior(self.sensor), self.estimate.pixels, 0.7 * self.level)
+        return self._resumed(
+            self.sensor, self.y, sparse_prior(self.sensor), self.estimate.pixels, 0.7 * self.level, self.ridge
+        )
 
     def pixel_variance(self) -> Array:
         return error_variance(self.sensor, self.y, self.estimate.pixels, self.estimate.noise)
 
 
-def _correction(sensor: Sensor, residual: Array) -> Array:
-    """The least change to an image that removes a residual, but for directions that the patterns hardly see."""
-    return sensor.spectrum.solve(residual, 0.0 if sensor.spectrum.is_flat else _RIDGE)
+def _ridge(sensor: Sensor, y: Array, contrast: float) -> float:
+    """How far to hold back corrections along directions that the patterns see faintly, as under blur.
+
+    Measurements along the faintest directions are all noise, so where there are enough of them they give its level.
+    """
+    spectrum = sensor.spectrum
+    if spectrum.is_flat:
+        return 0.0
+    floor = _LEAST_RIDGE * spectrum.typical
+    faint = spectrum.counts @ (floor / (spectrum.values + floor)) ** 2 + len(y) - spectrum.rank
+    if faint < 0.05 * len(y):
+        return _LEAST_RIDGE
+    noise = np.sum((y - sensor.A.forward(spectrum.solve(y, _LEAST_RIDGE))) ** 2) / faint
+    return float(np.clip(noise / (spectrum.typical * contrast**2 + 1e-30), _LEAST_RIDGE, 10))

@@ -76,7 +76,7 @@ class Passing(Run):
     def is_settled(self, tol: float) -> bool:
         if not isinstance(self.prior, PatchPrior):
             return self.change < 0.4 * tol or self.steps >= 100
-        # A small image is cheap to take further. Once the steps stop shrinking, though, they are drift and not progress.
+        # A small image is cheap to take further. But steps that have stopped shrinking are drift, not progress.
         allowed = tol * min(max(len(self.message) / 128**2, 0.3), 1)
         is_drifting = 0.8 * self.last_change < self.change < 2 * tol
         return self.prior.stage == Stage.GROUPS and (self.change < allowed or is_drifting or self.steps >= 30)

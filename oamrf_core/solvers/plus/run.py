@@ -28,7 +28,7 @@ class Run(ABC):
     ----------
     surprise
         The residual that each measurement would leave had it been held out. Unlike the plain residual, a prior cannot
-        shrink it by fitting the noise, so it can compare priors.
+        shrink it by fitting the noise, so it can compare priors on the same path.
     """
 
     sensor: Sensor

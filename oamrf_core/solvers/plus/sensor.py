@@ -13,6 +13,8 @@ from oamrf_core.solvers.plus.spectrum import spectrum_of
 from oamrf_core.solvers.system import Dictionary
 
 _LEAST_MIXING = 0.4  # random patterns score above 0.6; masks and ordered patterns about 0.1
+_PROBE_RIDGE = 0.1  # so that directions seen only faintly, as under blur, count as unseen
+_DIMMEST = 0.3  # dimmer parts are filled in by the prior, and dividing by their lighting would inflate them
 _FEWEST_MEASUREMENTS = 32  # with fewer, the averages that message passing relies on are too rough
 
 _SENSORS: "WeakKeyDictionary[Dictionary, Sensor]" = WeakKeyDictionary()
@@ -56,18 +58,22 @@ class Sensor:
 
         A smooth bump in one corner is projected onto the rows. Random patterns keep M/N of it, and spread the error.
         """
-        if self.rate > 0.99:
+        spectrum = self.spectrum
+        seen = spectrum.values / (spectrum.values + _PROBE_RIDGE * spectrum.typical)
+        share = float(spectrum.counts @ seen) / self.A.shape[1]
+        unevenness = float(spectrum.counts @ seen**2) / self.A.shape[1] - share**2
+        if unevenness < 0.01 * share**2:  # every direction is seen alike
             return True
         (down, low), (across, right) = _wave(self.shape[0], 2), _wave(self.shape[1], 4)
         bump, far = np.outer(down, across), low[:, None] | right
-        if not far.any() or self.spectrum.rank < _FEWEST_MEASUREMENTS:
+        if not far.any() or spectrum.rank < _FEWEST_MEASUREMENTS:
             return False
-        echo = self.spectrum.solve(self.A.forward(bump.ravel()), 1e-4).reshape(self.shape)
+        echo = spectrum.solve(self.A.forward(bump.ravel()), _PROBE_RIDGE).reshape(self.shape)
         kept = np.sum(echo * bump) / np.sum(bump**2)
         error = echo - kept * bump
-        expected = self.rate * (1 - self.rate) * np.mean(bump**2)
+        expected = unevenness * np.mean(bump**2)
         spread = min(np.mean(error[far] ** 2), np.mean(scipy.fft.dctn(error, norm="ortho")[far] ** 2))
-        return bool(_LEAST_MIXING < kept / self.rate < 1 / _LEAST_MIXING and spread > _LEAST_MIXING * expected)
+        return bool(_LEAST_MIXING < kept / share < 1 / _LEAST_MIXING and spread > _LEAST_MIXING * expected)
 
 
 def _wave(length: int, half_periods: int) -> tuple[Array, Array]:
@@ -86,7 +92,7 @@ def _lighting(A: Operator, shape: Shape) -> Array:
     if isinstance(A, Matrix) and not A.is_sparse and A.column_energies.min() < 0.65 * A.column_energies.max():
         energies = A.column_energies.reshape(shape)
         smooth = gaussian_filter(energies, 2)
-        lighting = np.maximum(smooth / smooth.max(), 0.01) ** 0.25
-        if lighting.min() < 0.9 and np.std(energies - smooth) < np.std(smooth):
+        lighting = (smooth / smooth.max()) ** 0.25
+        if _DIMMEST < lighting.min() < 0.9 and np.std(energies - smooth) < np.std(smooth):
             return lighting.ravel()
     return np.ones(())

@@ -27,14 +27,12 @@ class Parts(NamedTuple):
 
 
 class Spectrum(ABC):
-    """A A' has the non-zero eigenvalues ``values``, each ``counts`` times over."""
+    """A A' has the non-zero eigenvalues ``values``, each ``counts`` times over, and their mean is ``typical``."""
 
     def __init__(self, A: Operator, values: Array, counts: Array) -> None:
         self.A, self.values, self.counts = A, values, counts
         self.rank = float(counts.sum())
-        order = np.argsort(values)
-        median = values[order][np.searchsorted(np.cumsum(counts[order]), self.rank / 2)]
-        self.typical = float(max(median, 0.01 * counts @ values / self.rank))
+        self.typical = float(counts @ values / self.rank)
         logs = np.log(values)
         self.is_flat = bool(counts @ (logs - counts @ logs / self.rank) ** 2 < 0.01 * self.rank)
 
@@ -45,7 +43,7 @@ class Spectrum(ABC):
     @cached_property
     def ladder(self) -> tuple[Array, Array, Array]:
         """Ratios of noise to error to try. For each: how many directions are seen, and the likelihood's determinant."""
-        ridges = np.geomspace(1e-4, 30, 40) * self.typical
+        ridges = np.geomspace(1e-5, 30, 46) * self.typical
         seen = self.values / (self.values + ridges[:, None])
         return ridges, seen @ self.counts, np.exp(-np.log(seen) @ self.counts / self.rank)
 
