@@ -48,7 +48,7 @@ class Style(NamedTuple):
 
 
 FOR_NOISE = Style(contrast=0.96, boost=1.33, selectivity=1.5, trust=0.66)
-FOR_GAPS = Style(contrast=0.72, boost=2.4, selectivity=0.9, trust=0.15)
+FOR_GAPS = Style(contrast=0.88, boost=2.0, selectivity=1.0, trust=0.4)
 
 
 @dataclass(frozen=True)

@@ -18,33 +18,31 @@ from oamrf_core.solvers.plus.sensor import Sensor
 
 _COOLING = 0.89  # of the denoiser's noise level, at each step
 _MOST_STEPS = 42
-_MOMENTUM = 0.55
-_DEBT_KEPT, _DEBT_ADDED = 0.6, 0.35
+_MOMENTUM = 0.73
 _LEAST_RIDGE = 0.01
-_NUDGE = 0.005
-_SLACK = 1.02  # a later step wins a near tie, since the score leans towards too smooth a picture
+_NUDGE = 0.03  # large enough to average over the jumps that matching patches makes
+_SLACK = 1.02  # the score is rough, so a later step wins a near tie
+_CAUTION = 0.2
 _PATIENCE, _STEEP = 4, 1.4
 _CLEAN = 0.22  # freedom under which the score is too rough to use; a score still falling there has met no noise
 
 
 class Track(NamedTuple):
-    """``debt`` is the recent residuals, added back to ``y`` so that a strong denoiser cannot drift from the data."""
+    """The iteration itself, on one set of measurements."""
 
     y: Array
     pixels: Array
     previous: Array
     residual: Array
-    debt: Array
     prior: Prior
 
-    def advanced(self, sensor: Sensor, ridge: float, t: float, steps: int) -> tuple["Track", Array]:
+    def advanced(self, sensor: Sensor, ridge: float, t: float) -> tuple["Track", Array]:
         """The next step, and what the denoiser was given."""
         ahead = self.pixels + _MOMENTUM * (self.pixels - self.previous)
-        noisy = ahead + sensor.spectrum.solve(self.y + self.debt - sensor.A.forward(ahead), ridge)
+        noisy = ahead + sensor.spectrum.solve(self.y - sensor.A.forward(ahead), ridge)
         pixels, _, refitted = self.prior.denoise(noisy, t)
         residual = self.y - sensor.A.forward(pixels)
-        debt = _DEBT_KEPT * self.debt + _DEBT_ADDED * min(steps / 10, 1) * residual
-        return Track(self.y, pixels, self.pixels, residual, debt, refitted), noisy
+        return Track(self.y, pixels, self.pixels, residual, refitted), noisy
 
 
 @dataclass(frozen=True)
@@ -89,8 +87,8 @@ class Annealing(Run):
         nudge = _NUDGE * level * sensor.spectrum.typical**0.5 * np.random.default_rng(0).choice([-1, 1], len(y))
         shift, zeros = sensor.spectrum.solve(nudge, ridge), np.zeros(len(y))
         track, twin = (
-            Track(y, pixels, pixels, zeros, zeros, prior),
-            Track(y + nudge, pixels + shift, pixels + shift, zeros, zeros, prior),
+            Track(y, pixels, pixels, zeros, prior),
+            Track(y + nudge, pixels + shift, pixels + shift, zeros, prior),
         )
         return cls(
             sensor, y, Estimate(pixels, prior, pixels, level**2, 0.0), pixels, 0, track, twin, shift, level, ridge
@@ -98,8 +96,8 @@ class Annealing(Run):
 
     def advanced(self) -> Self:
         t = (self.level * _COOLING ** min(self.steps, _MOST_STEPS)) ** 2
-        track, noisy = self.track.advanced(self.sensor, self.ridge, t, self.steps)
-        twin, _ = self.twin.advanced(self.sensor, self.ridge, t, self.steps)
+        track, noisy = self.track.advanced(self.sensor, self.ridge, t)
+        twin, _ = self.twin.advanced(self.sensor, self.ridge, t)
         run = replace(self, track=track, twin=twin, steps=self.steps + 1)
 
         # Residuals are scored as corrections to the image, or noise amplified along faint directions would go unseen.
@@ -107,7 +105,8 @@ class Annealing(Run):
         echo = self.sensor.spectrum.solve(twin.residual, self.ridge) - correction
         freedom = max(float(self.shift @ echo / (self.shift @ self.shift)), 0.001)
         surprise = correction / freedom
-        score = float(np.mean(surprise**2))
+        # Under heavy noise the score is nearly flat, and to copy too much costs more than to copy too little.
+        score = float(np.mean(surprise**2)) / max(freedom, 0.5) ** _CAUTION
         nudge = twin.y - self.y
         uncopied = max(float(nudge @ (twin.residual - track.residual) / (nudge @ nudge)), 0.001)
         estimate = Estimate(track.pixels, self.track.prior, noisy, t, float(np.mean(track.residual**2)) / uncopied)

@@ -77,7 +77,7 @@ class Passing(Run):
         if not isinstance(self.prior, PatchPrior):
             return self.change < 0.4 * tol or self.steps >= 100
         # A small image is cheap to take further. But steps that have stopped shrinking are drift, not progress.
-        allowed = tol * min(max(len(self.message) / 128**2, 0.3), 1)
+        allowed = tol * min(max(len(self.message) / 128**2, 0.06), 1)
         is_drifting = 0.8 * self.last_change < self.change < 2 * tol
         return self.prior.stage == Stage.GROUPS and (self.change < allowed or is_drifting or self.steps >= 30)
 
