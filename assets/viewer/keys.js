@@ -2,6 +2,7 @@
 import { el, iconButton } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const MOVING = /^(Arrow|Page|Home|End)/;
 
 const KEYS = {
   " ": ({ timeline }) => (timeline.playing ? timeline.pause() : timeline.play()),
@@ -56,11 +57,18 @@ export function dropDown(button, content) {
 
 // Keys that the control in focus needs for itself are left to it.
 function belongsTo(target, key) {
-  if (target.closest("[role=dialog], [role=listbox], [role=menu], [role=slider], [role=radiogroup], [role=tablist]"))
-    return true;
+  if (target.closest("[role=dialog], [role=listbox], [role=menu]")) return true;
   if (target.matches(".transport [type=range]")) return false;
+  if (target.matches("[role=slider], [type=range]")) return MOVING.test(key);
+  if (target.closest("[role=radiogroup], [role=tablist]")) return MOVING.test(key) || key === " ";
   if (target.matches("input, select, textarea, [contenteditable]")) return true;
   return key === " " && target.matches("button, summary, a");
+}
+
+// Once a choice has been clicked, such as a lesson's answer, the arrows and Space should drive the run and not the choice.
+export function leaveClickedChoice() {
+  const focused = document.activeElement;
+  if (focused?.closest("[role=radiogroup]") && !focused.matches(":focus-visible")) focused.blur();
 }
 
 export function handleKey(viewer, event) {

@@ -69,7 +69,7 @@ function progressOf(track, { iteration }) {
 
 export function estimatePlate(view, index) {
   const [track, frame] = [view.recording.tracks[index], view.frames[index]];
-  const isStepped = view.isLive && !index;
+  const isStepped = view.isLive && !index && !view.namesEstimate;
   const plate = { title: isStepped ? "Estimate" : track.about.label, hint: track.about.summary, track, index };
   if (!frame) return { ...plate, caption: track.about.summary };
   const scores = [frame.ssim != null && `SSIM ${frame.ssim.toFixed(3)}`, duration(frame.seconds), frame.transform];

@@ -3,6 +3,7 @@ import { clamp } from "./numbers.js";
 
 const TIME_TICKS = 100;
 const SLOWER_BY_PHASE = 8; // a part of an iteration has an equation to read
+const FIRST_WITH_A_PAST = 2; // inside iteration 1, most maps are still empty
 const FOLLOWS_IMAGE = ["std", "coefficients"];
 const CONSTANT_LAYERS = ["true_support", "boxes"];
 
@@ -21,7 +22,7 @@ export class Timeline {
     this.recording = recording;
     this.isLive = recording.heading.layout === "live";
     const follows = !this.isLive || matchMedia("(prefers-reduced-motion: reduce)").matches;
-    this.#at = follows && !this.byPhase ? Infinity : 0;
+    this.#at = this.byPhase ? FIRST_WITH_A_PAST : follows ? Infinity : 0;
     this.playing = !this.byPhase;
     this.phase = this.#due = 0;
     this.refresh();

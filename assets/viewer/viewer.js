@@ -4,7 +4,7 @@ import { THEMES } from "./colours.js";
 import { el, setAttribute } from "./dom.js";
 import { ExportMenu, savePicture } from "./exports.js";
 import { tellingSite } from "./inspector.js";
-import { handleKey, helpMenu } from "./keys.js";
+import { handleKey, helpMenu, leaveClickedChoice } from "./keys.js";
 import { groupsOf } from "./layouts.js";
 import { Lens } from "./lens.js";
 import { MapCard } from "./map-card.js";
@@ -60,6 +60,8 @@ export class Viewer {
     const listening = new AbortController();
     const { signal } = listening;
     addEventListener("keydown", (event) => keyboardOwner === this && handleKey(this, event), { signal });
+    addEventListener("click", leaveClickedChoice, { signal });
+    leaveClickedChoice();
     addEventListener("scroll", () => (this.scrolledAt = performance.now()), { signal, capture: true });
     if (this.projecting) this.node.showPopover();
     return () => listening.abort();
@@ -152,6 +154,7 @@ export class Viewer {
       now: timeline.ticks[index ?? timeline.index],
       axis: timeline.axis,
       isLive: timeline.isLive,
+      namesEstimate: Boolean(this.panels) && recording.tracks.length > 1,
       version: this.#version,
     };
   }

@@ -4,9 +4,10 @@ import streamlit as st
 
 from oamrf_core.ui import lesson_files
 from oamrf_core.ui.lesson_files import Lesson, LessonStep
+from oamrf_core.ui.show import source_title
 from oamrf_core.ui.sources import Source
 from oamrf_core.ui.viewer import show_viewer
-from oamrf_core.ui.widgets import bound, plain
+from oamrf_core.ui.widgets import bound, plain, preview
 
 _NO_GUESS = "Just show me"
 
@@ -27,11 +28,12 @@ def lessons_page() -> None:
 
     lesson = lessons[name]
     step = lesson.steps[index]
+    source = Source.simulated(step.scene)
     _heading(lesson, step, places, here)
-    guess = _ask(lesson, step, here)
-    if guess is not None:
+    if _ask(lesson, step, here) is None:
+        _show_subject(source)
+    else:
         methods, panels = step.methods, step.panels
-        source = Source.simulated(step.scene)
         show_viewer(source, methods, key="lesson-run", layout=step.layout, panels=panels, by_phase=step.by_phase)
 
 
@@ -63,7 +65,7 @@ def _heading(lesson: Lesson, step: LessonStep, places: list[Place], here: Place)
 
 def _ask(lesson: Lesson, step: LessonStep, here: Place) -> str | None:
     """The question on the left and, once it is answered, the explanation on the right."""
-    asking, telling = st.columns(2, gap="large")
+    asking, telling = st.container(key="lesson-text").columns(2, gap="medium")
     with asking:
         st.markdown(lesson.introduction)
         guess = st.pills(f"**{step.question}**", [*step.choices, _NO_GUESS], key=f"guess-{here}", wrap=True)
@@ -74,3 +76,11 @@ def _ask(lesson: Lesson, step: LessonStep, here: Place) -> str | None:
             verdict = {step.answer: "You were right", _NO_GUESS: "The answer"}.get(guess, "Not quite. The answer")
             st.markdown(f"**{verdict}: {step.answer}.**\n\n{step.explanation}")
     return guess
+
+
+def _show_subject(source: Source) -> None:
+    """A prediction needs the image that it is about."""
+    assert source.truth is not None
+    with st.container(key="lesson-subject"):
+        st.image(preview(source.truth, source.truth), output_format="PNG", alt="The image to be recovered")
+        st.markdown(f"**The image to be recovered:** {plain(source_title(source))}")

@@ -15,6 +15,10 @@ from oamrf_core.ui.setups import MOST_METHODS, live_methods, workable_method, wo
 from oamrf_core.ui.viewer import show_viewer
 from oamrf_core.ui.widgets import bound, solver_title
 
+_PAIRWISE_HINT = (
+    "The Bernoulli model is OA-MRF without its pairwise term. On digits, that term pays only with M/N under about 0.25."
+)
+
 
 def live_page() -> None:
     setup = follow_link("method", "baselines")
@@ -43,6 +47,8 @@ def live_page() -> None:
             select_all=False,
             help="They get the same measurements, and the same transform unless they choose their own.",
         )
+        if method.solver == "oamrf" and method.transform == "identity" and "bernoulli" in setup.baselines:
+            st.caption(_PAIRWISE_HINT)
         with st.expander("Options of the method"):
             method_options(method, "live", _set_method)
         with st.expander("More"):

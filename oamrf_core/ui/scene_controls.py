@@ -108,7 +108,7 @@ def _picker(chosen: str) -> None:
         elif isinstance(key, str) and key in gallery():
             revise(lambda setup: setup.with_image(key))
 
-    groups = _gallery_groups()
+    groups = gallery_groups()
     if picture := own_picture():
         thumbnail = _thumbnail(Image.fromarray(np.uint8(255 * picture.pixels)))
         groups = [*groups, {"title": "Yours", "images": [[OWN_IMAGE, thumbnail]]}]
@@ -117,7 +117,7 @@ def _picker(chosen: str) -> None:
 
 
 @cache
-def _gallery_groups() -> list[dict[str, Any]]:
+def gallery_groups() -> list[dict[str, Any]]:
     return [
         {
             "title": name.capitalize(),

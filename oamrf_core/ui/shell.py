@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from oamrf_core.solvers.registry import SOLVERS, solver_class
 from oamrf_core.ui import bundle
 from oamrf_core.ui.frames import make_frame
+from oamrf_core.ui.scene_controls import gallery_groups
 from oamrf_core.ui.setups import Setup, live_methods
 from oamrf_core.ui.sharing import is_shared
 from oamrf_core.ui.work import QUEUE, Job
@@ -40,6 +41,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     if sys.version_info < (3, 12):
         cached_property.__get__ = _get_without_lock  # type: ignore[method-assign]
+    gallery_groups()  # once the solvers are loading, the first sidebar would wait a second for its thumbnails
     # The queue's workers already fill the cores.
     with threadpool_limits(1):
         QUEUE.submit(Job(_warm_up(), lag=10, patience=600))

@@ -124,7 +124,7 @@ def start_show(source: Source, methods: Sequence[Method], labels: Sequence[str],
     """Begin the runs. In the "live" layout the first is stepped, so it keeps its maps too."""
     height, width = (len(range(0, side, stride(source.grid))) for side in source.grid)
     script = python_script(source.scene, source.grid, methods) if source.scene else ""
-    heading = Heading(_title(source), height, width, source.measurements, layout, link, script)
+    heading = Heading(source_title(source), height, width, source.measurements, layout, link, script)
     show = Show(heading, None if source.truth is None else picture_layer(source.truth, source.grid))
     for index, (method, label) in enumerate(zip(methods, labels, strict=True)):
         show.slots.append(_solver_slot(source, method, label, layout == "live" and index == 0, show.token))
@@ -155,7 +155,7 @@ def _solver_slot(source: Source, method: Method, label: str, detailed: bool, wat
     return RunSlot(about, key, partial(SolverRun, source, method, detailed), watcher)
 
 
-def _title(source: Source) -> str:
+def source_title(source: Source) -> str:
     size = f"{source.grid[0]} × {source.grid[1]}"
     if source.scene is None:
         return f"{size} · {source.measurements:,} measurements"

@@ -183,11 +183,15 @@ def from_query(query: Mapping[str, str]) -> tuple[Plan, list[str]]:
     for axis in ("x", "y"):
         if left.get(axis) in axes and (axis == "x" or left[axis] != plan.x):
             name = left.pop(axis)
-            plan = replace(plan, **{axis: name, f"{axis}_values": suggested_values(name, axes[name])})
+            plan = _with_axis(plan, axis, name, suggested_values(name, axes[name]))
         elif axis in left or axis == "y":
             continue
         with suppress(InputError):
-            text = left.get(f"{axis}_values", "")
-            axis_values(plan, getattr(plan, axis), text)
-            plan = replace(plan, **{f"{axis}_values": left.pop(f"{axis}_values")})
+            name = getattr(plan, axis)
+            axis_values(plan, name, left.get(f"{axis}_values", ""))
+            plan = _with_axis(plan, axis, name, left.pop(f"{axis}_values"))
     return plan, [*(name for name in asked if name not in SOLVERS), *left]
+
+
+def _with_axis(plan: Plan, axis: str, name: str, values: str) -> Plan:
+    return replace(plan, x=name, x_values=values) if axis == "x" else replace(plan, y=name, y_values=values)

@@ -61,7 +61,9 @@ def method_labels(methods: Sequence[Method]) -> list[str]:
     for method in methods:
         twins = [other for other in methods if other.solver == method.solver]
         parts = [method.transform] if len({twin.transform for twin in twins}) > 1 else []
-        parts += [f"{k}={v}" for k, v in method.options if not all((k, v) in twin.options for twin in twins)]
+        # A narrow panel cuts the end off, so the setting that says least about the method goes last.
+        options = sorted(method.options, key=lambda option: option[0] == "max_iter")
+        parts += [f"{k}={v}" for k, v in options if not all((k, v) in twin.options for twin in twins)]
         labels.append(" · ".join([solver_class(method.solver).title, *parts]))
     seen: Counter[str] = Counter()
     for index, label in enumerate(labels):

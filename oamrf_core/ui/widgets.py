@@ -6,14 +6,19 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
+from PIL import Image
 
+from oamrf_core.arrays import Array
+from oamrf_core.files.results import display_levels
 from oamrf_core.options import Option, Value, options_of
 from oamrf_core.solvers.registry import solver_class
 
 Options = tuple[tuple[str, Value], ...]
 
 _SMALLEST_DECADE = -8
+_PREVIEW_SIDE = 240
 
 
 def plain(text: str) -> str:
@@ -25,6 +30,15 @@ def plain(text: str) -> str:
 
 def solver_title(name: str) -> str:
     return solver_class(name).title
+
+
+def preview(image: Array, truth: Array | None = None) -> Image.Image:
+    """``image`` at a size to look at, with its pixels sharp."""
+    black, white = display_levels(image, truth)
+    picture = Image.fromarray(np.uint8(255 * np.clip((image - black) / (white - black), 0, 1)))
+    zoom = _PREVIEW_SIDE / max(picture.size)
+    width, height = (max(1, round(side * zoom)) for side in picture.size)
+    return picture.resize((width, height), Image.Resampling.NEAREST if zoom > 1 else Image.Resampling.BOX)
 
 
 def bound(

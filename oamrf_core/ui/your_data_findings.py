@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
-from PIL import Image
 from streamlit.delta_generator import DeltaGenerator
 
 from oamrf_core.arrays import Array
@@ -17,12 +16,11 @@ from oamrf_core.experiments.setup import Method
 from oamrf_core.files.results import display_levels, image_bytes, scaling_note
 from oamrf_core.holdout import Check, Verdict
 from oamrf_core.result import Result
-from oamrf_core.ui.widgets import plain, solver_title
+from oamrf_core.ui.widgets import plain, preview, solver_title
 from oamrf_core.ui.work import Job
 from oamrf_core.ui.your_data_controls import ORDER_LABELS
 
 _POLL_SECONDS = 0.2
-_PREVIEW_SIDE = 240
 _SAVED = {".png": "Picture (PNG)", ".tif": "Float TIFF", ".npy": "NumPy", ".mat": "MATLAB"}
 
 
@@ -84,9 +82,7 @@ def show_orders(place: DeltaGenerator, job: Job[tuple[str, Array]], chosen: str)
         for column, (order, image) in zip(st.columns(2, gap="xsmall", wrap=False), sketches.items(), strict=True):
             label = ORDER_LABELS[order]
             caption = f"✓ {label}" if order == chosen else label
-            column.image(
-                _preview(image), caption, "stretch", output_format="PNG", alt=f"The image read {label.lower()}"
-            )
+            column.image(preview(image), caption, "stretch", output_format="PNG", alt=f"The image read {label.lower()}")
         st.caption("Quick sketches. The wrong order turns a square image on its side, and scrambles any other.")
 
 
@@ -107,11 +103,3 @@ def show_downloads(result: Result | None, name: str) -> None:
         st.caption(f"{scaling_note(levels)} That is for the picture; the other files hold the values themselves.")
     else:
         st.caption("These are ready once the method has run to its end.")
-
-
-def _preview(image: Array) -> Image.Image:
-    black, white = display_levels(image)
-    picture = Image.fromarray(np.uint8(255 * np.clip((image - black) / (white - black), 0, 1)))
-    zoom = _PREVIEW_SIDE / max(picture.size)
-    width, height = (max(1, round(side * zoom)) for side in picture.size)
-    return picture.resize((width, height), Image.Resampling.NEAREST if zoom > 1 else Image.Resampling.BOX)
