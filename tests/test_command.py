@@ -185,3 +185,9 @@ def test_a_port_is_used_only_if_it_is_free(oamrf, streamlit_arguments):
 def test_ctrl_c_ends_the_app_quietly(oamrf, streamlit_arguments, monkeypatch):
     monkeypatch.setattr("streamlit.web.cli.main_run.callback", lambda **_: signal.default_int_handler(2, None))
     assert not oamrf("app", status=130).strip()
+
+
+def test_tables_survive_a_narrow_console_with_an_old_encoding():
+    environment = {**os.environ, "COLUMNS": "40", "PYTHONIOENCODING": "cp437"}
+    command = [sys.executable, "-m", "oamrf_core", "recover", "--help"]
+    assert b"Usage" in subprocess.check_output(command, env=environment, cwd=APP_ROOT)

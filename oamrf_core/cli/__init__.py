@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Sequence
 
@@ -18,6 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     from oamrf_core.cli.console import printable
 
     atexit.register(gc.freeze)  # collecting Numba's and SciPy's objects at exit is a fifth of a small recovery's time
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Rich ends a cut cell with an ellipsis, which not every encoding has
     try:
         sys.exit(app(arguments, prog_name="oamrf", standalone_mode=False) or 0)
     except InputError as error:
