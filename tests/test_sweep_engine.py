@@ -16,9 +16,10 @@ from PIL import Image
 from threadpoolctl import threadpool_info
 
 from oamrf_core import InputError, psnr, recover, simulate
-from oamrf_core.experiments import cases as cases_module
-from oamrf_core.experiments.cases import Case, Stopwatch
+from oamrf_core.experiments import stopwatch
+from oamrf_core.experiments.cases import Case
 from oamrf_core.experiments.engine import run_cases
+from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.experiments.sweep import summarise, sweep
 from oamrf_core.experiments.values import parse_values
 from oamrf_core.gallery import gallery_image
@@ -102,6 +103,27 @@ def test_a_killed_sweep_resumes(tmp_path, serial):
     assert seen == list(range(5, 17))
     assert lines(out)[:5] == before
     pd.testing.assert_frame_equal(untimed(resumed), untimed(serial), check_exact=True)
+
+
+def test_workers_end_with_a_killed_sweep():
+    script = (
+        "import os, time; from oamrf_core.experiments.cases import Case\n"
+        "from oamrf_core.experiments.workers import run_locally\n"
+        "rows = run_locally([Case({}, lambda: {'pid': os.getpid()})], 2)\n"
+        "print(next(rows)[1]['pid'], flush=True); time.sleep(600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+
+    def has_ended():
+        try:
+            return worker.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_for(has_ended)
+    assert has_ended()
 
 
 def test_a_wider_grid_keeps_the_rows_and_a_different_one_is_refused(tmp_path):
@@ -200,7 +222,7 @@ def test_values_are_lists_or_ranges():
 
 def test_the_stopwatch_stops_while_numba_compiles(monkeypatch):
     now = np.zeros(2)
-    monkeypatch.setattr(cases_module, "_clocks", now.copy)
+    monkeypatch.setattr(stopwatch, "_clocks", now.copy)
 
     def slow_to_compile():
         pass

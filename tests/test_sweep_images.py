@@ -13,7 +13,7 @@ from PIL import Image
 
 from oamrf_core import InputError
 from oamrf_core.experiments import datasets
-from oamrf_core.experiments.samples import file_samples, gallery_samples
+from oamrf_core.experiments.samples import file_samples, find_samples, gallery_samples
 
 GREY = np.random.default_rng(0).integers(256, size=(6, 28, 28), dtype=np.uint8)
 PLANES = np.random.default_rng(1).integers(256, size=(6, 3, 32, 32), dtype=np.uint8)
@@ -145,6 +145,14 @@ def test_training_leaves_out_the_person(tmp_path):
     ):
         assert trained_on(samples[2]) == trained_on(samples[3]) == [0, 1, 4, 5]
     assert len(gallery_samples("face-1")[0].training()) == 390
+
+
+@pytest.mark.parametrize(("folder", "first"), [("Digits", "digit-0"), ("digits", "own.png")])
+def test_only_a_folder_of_its_very_name_hides_a_collection(tmp_path, monkeypatch, folder, first):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / folder).mkdir()
+    Image.fromarray(GREY[0]).save(tmp_path / folder / "own.png")
+    assert find_samples("digits", None, None, trained=False)[0].name == first
 
 
 def test_one_image_has_nothing_to_train_on(tmp_path):

@@ -8,9 +8,10 @@ import plotly.graph_objects as go
 
 from oamrf_core.arrays import Array
 from oamrf_core.experiments.boltzmann_machines import CHAIN_LENGTH, GRID, clustered_machine, divergence, random_machine
-from oamrf_core.experiments.cases import Case, Row, Stopwatch
+from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.catalogue import Experiment, Request
 from oamrf_core.experiments.figures import curves, title_of
+from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.metrics import nmse, support_f1
 from oamrf_core.problem import simulate
 from oamrf_core.recovery import iterate

@@ -58,8 +58,9 @@ def _numbered(images: Array) -> Dataset:
 
 
 def _folder(folder: Path) -> Dataset:
-    inside = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     files = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
+    files.sort(key=lambda path: path.parts)  # paths themselves sort differently on Windows, and a draw must not
     if pictures := [path for path in files if _is_picture(path)]:
         names = [path.as_posix() for path in pictures]
         by_person = len({path.parent for path in pictures}) > 1

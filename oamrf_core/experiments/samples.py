@@ -63,14 +63,19 @@ class Sample:
 
 def find_samples(name: str | Path, count: int | None, size: int | None, *, trained: bool) -> list[Sample]:
     """The images of a file or folder, of one of the gallery's collections, or the gallery's image of that name."""
-    if isinstance(name, Path) or Path(name).exists():
-        return file_samples(Path(name), count, size, trained=trained)
-    if name not in COLLECTIONS and name not in gallery():
+    if isinstance(name, str) and _means_gallery(name):
+        return gallery_samples(name, size)[:count]
+    if isinstance(name, str) and not Path(name).exists():
         raise InputError(
             f"{name} is no file, folder or gallery image; give a path, a name such as digit-3, "
             f"or one of {', '.join(COLLECTIONS)}."
         )
-    return gallery_samples(name, size)[:count]
+    return file_samples(Path(name), count, size, trained=trained)
+
+
+def _means_gallery(name: str) -> bool:
+    """A file here comes first only if spelt alike: Windows and macOS would take "pictures" for the user's Pictures."""
+    return (name in COLLECTIONS or name in gallery()) and name not in (path.name for path in Path().glob("*"))
 
 
 def gallery_samples(name: str, size: int | None = None) -> list[Sample]:

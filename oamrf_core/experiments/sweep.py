@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.cases import Case, Row, Stopwatch
+from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.engine import run_cases
 from oamrf_core.experiments.samples import Sample, find_samples
 from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.metrics import nmse, psnr, ssim
 from oamrf_core.options import Option, Value, options_of
 from oamrf_core.problem import Acquisition

@@ -1,7 +1,9 @@
 """Where cases run: on this machine's cores, or on a Dask cluster. Each case gets one BLAS thread wherever it runs."""
 
 import logging
+import multiprocessing
 import os
+import sys
 import threading
 import time
 from collections.abc import Generator, Sequence
@@ -51,11 +53,15 @@ def _in_processes(cases: dict[int, Case], processes: int) -> Generator[tuple[int
 
 def _end_with_parent() -> None:
     """Without this, the workers of a killed sweep would hold their memory for minutes."""
-    parent = os.getppid()
+    parent = multiprocessing.parent_process()
+    assert parent is not None
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        if sys.platform == "win32":  # there an orphan keeps its parent's id, and only there can loky wait on a parent
+            parent.join()
+        else:
+            while os.getppid() == parent.pid:
+                time.sleep(1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -117,4 +123,5 @@ def run_on_cluster(cases: Sequence[Case], scheduler: str) -> Outcomes:
 def _run_remotely(case: Case, version: str) -> Row:
     if version != __version__:
         return failure(f"A worker has version {__version__} of this package; install {version} there.")
-    return _run(case)
+    threadpool_limits(1)  # for good: the limit is the process's, so undoing it would reach the worker's other threads
+    return case.run()
