@@ -9,6 +9,9 @@ from sklearn.linear_model import Lasso, orthogonal_mp
 
 import oamrf_core as oa
 from oamrf_core.gallery import gallery_image
+from oamrf_core.sensing.operators import Matrix
+from oamrf_core.solvers.system import Dictionary
+from oamrf_core.transforms.catalogue import make_basis
 
 
 def spikes(rng, count, rows=100, noise=0.0):
@@ -20,6 +23,16 @@ def spikes(rng, count, rows=100, noise=0.0):
 
 def users_weight(weight, A, y):
     return weight * np.linalg.norm(A) * np.linalg.norm(y) / A.shape[1]
+
+
+@pytest.mark.parametrize("uneven", [False, True])
+@pytest.mark.parametrize("transform", ["identity", "dct", "db2"])
+def test_the_dictionarys_short_cuts_agree_with_its_matrix(rng, transform, uneven):
+    A = Matrix(rng.standard_normal((20, 63)) * rng.uniform(1, 9, 63))
+    D = Dictionary(A, make_basis(transform, (7, 9)), uneven)
+    for indices in ([40, 3], [3, 62, 0, 40]):
+        assert D.few_columns(np.array(indices)) == pytest.approx(D.atoms.T[indices])
+    assert D.norm == pytest.approx(Matrix(D.atoms).norm)
 
 
 def test_textbook_omp_equals_scikit_learns(rng):

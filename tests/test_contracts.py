@@ -93,6 +93,10 @@ def test_each_transform_works_or_is_refused(solver, transform):
             solve(problem, solver, transform)
 
 
+def test_equations_are_plain_text_since_the_viewer_sets_no_tex(solver):
+    assert [phase.title for phase in solver_class(solver).phases if "\\" in phase.equation] == []
+
+
 def test_options_are_declared(solver):
     for name, declared in options_of(solver_class(solver)).items():
         assert declared.help.endswith("."), name

@@ -12,6 +12,9 @@ from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
 from oamrf_core.transforms.neighbourhood import Neighbourhood
 
+_BURN_IN = 200  # sweeps
+_ONE_SUPPORT_RIDGE = 0.1
+
 
 @dataclass(frozen=True)
 class BoltzmannMachine:
@@ -53,13 +56,13 @@ class BoltzmannMachine:
         """Rows (site, other site) for every coupling that is not zero."""
         return self.graph.edges()[self.couplings.data != 0]
 
-    def sample(self, count: int, rng: np.random.Generator, burn_in: int = 200, thinning: int = 10) -> Array:
-        """``count`` supports from one Gibbs chain, ``thinning`` sweeps apart, after ``burn_in`` sweeps."""
+    def sample(self, count: int, rng: np.random.Generator, thinning: int = 10) -> Array:
+        """``count`` supports from one Gibbs chain, ``thinning`` sweeps apart, after a burn-in."""
         size = len(self.bias)
         support = rng.random(size) < expit(self.unary)
         drawn = np.empty((count, size), bool)
         for index in range(count):
-            thresholds = rng.logistic(size=(thinning + (0 if index else burn_in), size))
+            thresholds = rng.logistic(size=(thinning + (0 if index else _BURN_IN), size))
             _sample_sweeps(support, self.unary, self.graph.table, self.weights, thresholds)
             drawn[index] = support
         return drawn
@@ -86,7 +89,7 @@ def _sample_sweeps(support: Array, unary: Array, table: Array, weights: Array, t
             support[site] = unary[site] + pull(site, support, table, weights) > thresholds[sweep, site]
 
 
-def fit_machine(supports: Array, graph: Neighbourhood, ridge: float = 1.0, steps: int = 100) -> BoltzmannMachine:
+def fit_machine(supports: Array, graph: Neighbourhood, ridge: float = 1.0) -> BoltzmannMachine:
     """Maximise the pseudo-likelihood of ``supports`` (count, N), with a bias for each site and a weight for each edge.
 
     The penalty ``ridge (|b|^2 + |w|^2) / 2`` keeps the parameters of a site that never changes finite. A site may have
@@ -105,11 +108,11 @@ def fit_machine(supports: Array, graph: Neighbourhood, ridge: float = 1.0, steps
     columns = np.column_stack([sites, parameter[sites]])
     starts = np.arange(0, spins.size + 1, spins.shape[1])
     design = scipy.sparse.csr_array((spins.ravel(), columns.ravel(), starts), shape=(len(sites), size + len(distinct)))
-    fitted = _logistic_fit(design, counts, ridge, steps)
+    fitted = _logistic_fit(design, counts, ridge)
     return BoltzmannMachine(graph, fitted[:size], fitted[parameter] * present)
 
 
-def fit_to_one_support(marks: Array, graph: Neighbourhood, ridge: float = 0.1, steps: int = 20) -> BoltzmannMachine:
+def fit_to_one_support(marks: Array, graph: Neighbourhood, steps: int = 20) -> BoltzmannMachine:
     """Maximise the pseudo-likelihood of one support, on the edges that have a marked end.
 
     One sample cannot fix a free parameter for every site and edge. So all edges share one weight, which is not
@@ -123,7 +126,7 @@ def fit_to_one_support(marks: Array, graph: Neighbourhood, ridge: float = 0.1, s
         loss, slope = _logistic_loss(spins * (graph.window(free[1:]) / graph.window_size + free[0] * pulls), 1.0)
         slope *= spins
         gradient = np.append(slope @ pulls, graph.window(slope / graph.window_size))
-        return loss + ridge * (free @ free) / 2, gradient + ridge * free
+        return loss + _ONE_SUPPORT_RIDGE * (free @ free) / 2, gradient + _ONE_SUPPORT_RIDGE * free
 
     free = minimize(objective, np.zeros(len(marks) + 1), jac=True, method="L-BFGS-B", options={"maxiter": steps}).x
     return BoltzmannMachine(graph, graph.window(free[1:]) / graph.window_size, max(free[0], 0.0) * joined)
@@ -143,12 +146,12 @@ def _distinct_windows(supports: Array, table: Array) -> tuple[Array, Array, Arra
     return codes >> bits, spins_of((codes[:, None] >> np.arange(bits)) & 1), counts
 
 
-def _logistic_fit(design: scipy.sparse.csr_array, counts: Array, ridge: float, steps: int) -> Array:
+def _logistic_fit(design: scipy.sparse.csr_array, counts: Array, ridge: float) -> Array:
     def objective(parameters: Array) -> tuple[float, Array]:
         loss, slope = _logistic_loss(design @ parameters, counts)
         return loss + ridge * (parameters @ parameters) / 2, slope @ design + ridge * parameters
 
-    options = {"maxiter": steps, "ftol": 1e-12}
+    options = {"maxiter": 100, "ftol": 1e-12}
     return minimize(objective, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B", options=options).x
 
 

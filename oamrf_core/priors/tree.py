@@ -89,7 +89,7 @@ class Tree:
         """Mark the scaling block and a rooted subtree of at least ``count`` sites with the most energy for its size.
 
         This is the condensing sort and select algorithm of Baraniuk and Jones. A group that is worth more than its
-        parent's joins it, and the last group goes in whole, so the count can be overshot.
+        parent's joins it. Groups are never split, which is why more than ``count`` sites may be marked.
         """
         return _condense_and_select(np.square(values, dtype=np.float64), self.parents, self.levels == 0, count)
 

@@ -66,8 +66,12 @@ class Operator(LinearOperator):
     @cached_property
     def column_energies(self) -> Array:
         """Each column's squared length: exact for matrices, otherwise a rough estimate from random probes."""
-        probes = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, self.shape[0]))
-        return sum((self.backward(probe) ** 2 for probe in probes), np.zeros(self.shape[1])) / _PROBES
+        return self.probed_energies(_PROBES)
+
+    def probed_energies(self, count: int) -> Array:
+        """An unbiased estimate of each column's squared length, from ``count`` products with random signs."""
+        probes = np.random.default_rng(0).choice([-1.0, 1.0], (count, self.shape[0]))
+        return sum((self.backward(probe) ** 2 for probe in probes), np.zeros(self.shape[1])) / count
 
     @cached_property
     def norm(self) -> float:

@@ -9,7 +9,7 @@ from scipy.special import expit
 from oamrf_core.arrays import Array
 from oamrf_core.priors.tree import Tree
 from oamrf_core.sensing.operators import Operator
-from oamrf_core.solvers.variational import MAX_LOG_ODDS
+from oamrf_core.solvers.base import MAX_LOG_ODDS
 
 _PROBES = 16
 _LEAST_POWER = 1e-12
@@ -35,8 +35,7 @@ class Sensing:
     @classmethod
     def probed(cls, D: Operator, tree: Tree) -> Self:
         """Estimate the energies from random probes, keeping only those differences that chance cannot explain."""
-        probes = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, D.shape[0]))
-        rough = sum((D.backward(probe) ** 2 for probe in probes), np.zeros(D.shape[1])) / _PROBES
+        rough = D.probed_energies(_PROBES)
         sizes = np.maximum(tree.sizes, 1)
         means, squares = tree.totals(rough) / sizes, tree.totals(rough**2) / sizes
         chance = np.sqrt(2 / (_PROBES * np.minimum(sizes, D.shape[0])))

@@ -15,6 +15,12 @@ from oamrf_core.transforms.catalogue import BASES
 FACTORISING_ENTRIES = 40_000_000
 """The largest M x N for a solver that factorises an M x M matrix in every iteration."""
 
+MAX_LOG_ODDS = 30.0
+"""Log-odds are clipped to this size, so that no probability rounds to 0 or 1."""
+
+VAGUE = 1e-6
+"""The shape and rate of a Gamma prior that says next to nothing of a precision."""
+
 
 class HasEstimate(Protocol):
     @property
@@ -36,7 +42,7 @@ class MapInfo:
 
 @dataclass(frozen=True)
 class Phase:
-    """One part of an iteration. ``changes`` names maps, or "image", "noise" or "edges"."""
+    """One part of an iteration. ``equation`` is plain text; ``changes`` names maps, or "image", "noise" or "edges"."""
 
     title: str
     equation: str

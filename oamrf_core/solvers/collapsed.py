@@ -4,23 +4,18 @@ A support's score is ln p(y | support) + ln p(support). The kernels keep the ato
 the measurements, and follow each switch with a rank-one update of that square root, which stays accurate without noise.
 """
 
-from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
-from oamrf_core.options import option
 from oamrf_core.priors.boltzmann import BoltzmannMachine, pull
-from oamrf_core.priors.trained import TrainedPrior, train
-from oamrf_core.solvers.base import FACTORISING_ENTRIES, HasEstimate, Solver
 from oamrf_core.solvers.posterior import GaussianPosterior
 from oamrf_core.solvers.system import System
 
 _QUEUE = 16
-_LEAST_NOISE = 1e-8  # of the measurements' power: below it, 1 - g S of an active site is lost in rounding
-_MOST_NOISE = 0.1  # above it, the search may settle for "all is noise" before it has found a cluster
 
 
 @dataclass(frozen=True)
@@ -64,38 +59,6 @@ class Whitened:
         residual = system.y - np.einsum("im,i->m", system.D.atoms.T[self.support], mean[self.support])
         spent = np.sum(1 - variance[self.support] / self.variances[self.support])
         return float(np.sum(residual**2) / max(len(residual) - spent, 1))
-
-
-State = TypeVar("State", bound=HasEstimate)
-
-
-@dataclass(frozen=True)
-class TrainedSolver(Solver[State]):
-    """A method whose Boltzmann machine and variances come from training images."""
-
-    max_entries = FACTORISING_ENTRIES
-    needs_training = True
-    clustered = True
-
-    sparsity: float = option(
-        0.6, "For training images that are not mostly zero: coefficients counted as on, as a share of M.", 0.01, 2.0
-    )
-
-    def trained(self, system: System) -> TrainedPrior:
-        """The prior, with its variances scaled so that it expects measurements as strong as these."""
-        assert system.training is not None
-        prior = train(system.training, system.basis, max(round(self.sparsity * len(system.y)), 1))
-        variances = prior.variances * system.D.lengths**2
-        expected = np.sum(variances * prior.rates * system.D.column_energies)
-        return replace(prior, variances=variances * np.sum(system.y**2) / expected)
-
-
-def least_noise(system: System) -> float:
-    return _LEAST_NOISE * float(np.mean(system.y**2))
-
-
-def most_noise(system: System) -> float:
-    return _MOST_NOISE * float(np.mean(system.y**2))
 
 
 @kernel

@@ -9,8 +9,9 @@ from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.priors.trained import TrainedPrior
 from oamrf_core.solvers.base import COMMON_MAPS, FACTORISING_ENTRIES, Internals, MapInfo, iteration_limit, tolerance
-from oamrf_core.solvers.collapsed import TrainedSolver, Whitened, least_noise, most_noise
+from oamrf_core.solvers.collapsed import Whitened
 from oamrf_core.solvers.system import System
+from oamrf_core.solvers.trained import TrainedSolver, least_noise, most_noise
 
 _FEWEST_SAMPLES = 5
 _FASTEST_COOLING = 0.8  # the least share of the noise that is left after a sweep
@@ -95,4 +96,4 @@ class Gibbs(TrainedSolver[GibbsState]):
         return Internals({**maps, "variance": state.prior.variances}, state.prior.machine.edges(), state.noise)
 
     def pixel_variance(self, system: System, state: GibbsState) -> Array:
-        return system.basis.pixel_variance(state.variance / system.D.lengths**2)
+        return system.pixel_variance(state.variance)

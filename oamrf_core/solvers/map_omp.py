@@ -8,8 +8,9 @@ from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.priors.trained import TrainedPrior
 from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, iteration_limit, tolerance
-from oamrf_core.solvers.collapsed import TrainedSolver, Whitened, least_noise, most_noise
+from oamrf_core.solvers.collapsed import Whitened
 from oamrf_core.solvers.system import System
+from oamrf_core.solvers.trained import TrainedSolver, least_noise, most_noise
 
 _BATCHES = 40  # to pick M coefficients
 _NOISE_SHARE = 0.8  # of what is unexplained: the rest is signal still to be found
@@ -17,7 +18,7 @@ _SETTLED = 0.9  # a larger fall in the noise may yet make a pick worth while
 
 
 @dataclass(frozen=True)
-class PursuitState:
+class MapState:
     x: Array
     variance: Array
     support: Array
@@ -28,7 +29,7 @@ class PursuitState:
 
 
 @dataclass(frozen=True)
-class MapOMP(TrainedSolver[PursuitState]):
+class MapOMP(TrainedSolver[MapState]):
     """Raises ln p(y | support) + ln p(support) by one coefficient at a time, for x_i = 0 or N(0, g_i).
 
     The machine and g come from the training images. Each pick is the site with the largest data + unary + pairwise
@@ -60,12 +61,12 @@ class MapOMP(TrainedSolver[PursuitState]):
     tol: float = tolerance(1e-3, "Above 0, stop when no coefficient is worth adding.")
     prior_weight: float = option(0.7, "How much the Boltzmann machine counts; 1 is the trained model.", 0.0, 2.0)
 
-    def init(self, system: System) -> PursuitState:
+    def init(self, system: System) -> MapState:
         prior, zeros = self.trained(system), np.zeros(system.basis.size)
         weighted = replace(prior, machine=prior.machine.scaled(self.prior_weight))
-        return PursuitState(zeros, zeros, zeros > 0, zeros, most_noise(system), weighted)
+        return MapState(zeros, zeros, zeros > 0, zeros, most_noise(system), weighted)
 
-    def step(self, system: System, state: PursuitState) -> PursuitState:
+    def step(self, system: System, state: MapState) -> MapState:
         if state.finished:
             return state
         measurements = len(system.y)
@@ -74,12 +75,12 @@ class MapOMP(TrainedSolver[PursuitState]):
         mean, variance = fit.posterior()
         noise = np.clip(_NOISE_SHARE * fit.unexplained(system, mean, variance), least_noise(system), most_noise(system))
         finished = np.array_equal(fit.support, state.support) and noise > _SETTLED * state.noise
-        return PursuitState(mean, variance, fit.support, data, noise, state.prior, finished)
+        return MapState(mean, variance, fit.support, data, noise, state.prior, finished)
 
-    def converged(self, old: PursuitState, new: PursuitState) -> bool:
+    def converged(self, old: MapState, new: MapState) -> bool:
         return new.finished
 
-    def internals(self, system: System, state: PursuitState) -> Internals:
+    def internals(self, system: System, state: MapState) -> Internals:
         machine = state.prior.machine
         maps = {
             "support": state.support,
@@ -90,5 +91,5 @@ class MapOMP(TrainedSolver[PursuitState]):
         }
         return Internals(maps, machine.edges(), state.noise)
 
-    def pixel_variance(self, system: System, state: PursuitState) -> Array:
-        return system.basis.pixel_variance(state.variance / system.D.lengths**2)
+    def pixel_variance(self, system: System, state: MapState) -> Array:
+        return system.pixel_variance(state.variance)

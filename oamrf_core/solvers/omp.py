@@ -12,6 +12,7 @@ from oamrf_core.solvers.system import System
 _FULLEST = 0.6  # the largest support to try, as a share of M
 _HEAD_START = 0.125  # of M: added to the size of the support, so that the first steps grow it too
 _RIVAL = 0.6  # a column comes in with the best one only if its correlation is this share as large
+_FEW = 64  # about this many single columns cost as much as the whole dictionary
 _ROUGH_FIT, _EXACT_FIT = 0.15, 1e-6
 
 
@@ -48,12 +49,13 @@ class OMP(Pursuit):
             return state
         rows, columns = system.D.shape
         most = min(self.sparsity or max(int(_FULLEST * rows), 1), rows, columns)
-        overlaps = quickest(system.D).backward(state.latest.residual)
+        few = 0 < self.sparsity <= _FEW
+        overlaps = (system.D if few else quickest(system.D)).backward(state.latest.residual)
         overlaps[state.tried] = 0
         picks = largest(overlaps, min(1 + int(self.growth * (state.size + _HEAD_START * rows)), most - state.size))
         sizes = np.abs(overlaps[picks])
         support = np.union1d(state.tried, picks[sizes >= _RIVAL * sizes.max()])
         exact = self.growth == 0 or len(support) == self.sparsity
-        fit = least_squares(system, support, state.latest, _EXACT_FIT if exact else _ROUGH_FIT)
+        fit = least_squares(system, support, state.latest, _EXACT_FIT if exact else _ROUGH_FIT, few=few)
         done = len(support) in (most, state.size) or fit.misfit <= max(self.tol**2, EXACT) * columns
         return replace(self.judged(system, state, fit, support, len(support)), done=done)

@@ -97,16 +97,22 @@ class Pursuit(Solver[PursuitState]):
 
 def quickest(D: Dictionary) -> Operator:
     """The dictionary as a matrix if A is a dense one, since a few columns then cost less than a whole product."""
-    return Matrix(D.atoms) if isinstance(D.A, Matrix) and not D.A.is_sparse else D
+    return Matrix(D.atoms) if _is_stored(D) else D
 
 
-def least_squares(system: System, support: Array, start: Fit, tolerance: float) -> Fit:
+def _is_stored(D: Dictionary) -> bool:
+    return isinstance(D.A, Matrix) and not D.A.is_sparse
+
+
+def least_squares(system: System, support: Array, start: Fit, tolerance: float, *, few: bool = False) -> Fit:
     """Conjugate gradients on the columns ``support`` (indices), from a fit that is zero elsewhere.
 
-    They stop when those columns' correlation with the residual is ``tolerance`` times what chance would give.
+    They stop when those columns' correlation with the residual is ``tolerance`` times what chance would give. ``few``
+    says that the whole run needs too few columns to repay building the dictionary as a matrix.
     """
-    D, x = quickest(system.D), np.zeros(system.basis.size)
-    columns = D.entries.T[support] if isinstance(D, Matrix) else None
+    D, x, columns = system.D, np.zeros(system.basis.size), None
+    if _is_stored(D):
+        columns = D.few_columns(support) if few else D.atoms.T[support]
 
     def forward(values: Array) -> Array:
         if columns is not None:
@@ -119,7 +125,7 @@ def least_squares(system: System, support: Array, start: Fit, tolerance: float) 
 
     values, residual = start.x[support], start.residual.copy()
     direction, previous = np.zeros(len(support)), 1.0
-    chance = max(tolerance**2, _rounding(D)) * len(support) / len(residual)
+    chance = max(tolerance**2, _rounding(columns)) * len(support) / len(residual)
     for _ in range(_MOST_STEPS):
         gradient = backward(residual)
         size = float(gradient @ gradient)
@@ -134,9 +140,9 @@ def least_squares(system: System, support: Array, start: Fit, tolerance: float) 
     return Fit(x, residual)
 
 
-def _rounding(D: Operator) -> float:
+def _rounding(columns: Array | None) -> float:
     """The least squared tolerance: past it, conjugate gradients would chase rounding errors."""
-    return float(np.finfo(D.entries.dtype if isinstance(D, Matrix) else float).eps) ** 1.5
+    return float(np.finfo(float if columns is None else columns.dtype).eps) ** 1.5
 
 
 def largest(values: Array, count: int) -> Array:

@@ -59,4 +59,4 @@ class SparseBayes(Solver[State]):
         return Internals(maps, noise_variance=float(np.mean(state.noise)))
 
     def pixel_variance(self, system: System, state: State) -> Array:
-        return system.basis.pixel_variance(state.variance / system.D.lengths**2)
+        return system.pixel_variance(state.variance)

@@ -24,6 +24,7 @@ class Dictionary(Operator):
         super().__init__(*A.shape)
         self.A, self.basis = A, basis
         self.lengths = np.ones(A.shape[1])
+        self._columns: dict[int, Array] = {}
         self._operator: Operator = Functions(
             A.shape, lambda x: A.forward(basis.synthesise(x)), lambda y: basis.analyse(A.backward(y))
         )
@@ -54,10 +55,24 @@ class Dictionary(Operator):
             atoms[start : start + _ROWS_AT_ONCE] = self.basis.analyse(rows[start : start + _ROWS_AT_ONCE])
         return atoms
 
+    def few_columns(self, indices: Array) -> Array:
+        """``atoms.T[indices]`` without building ``atoms``: a column costs one product with A when first asked for."""
+        if new := [index for index in indices.tolist() if index not in self._columns]:
+            rows, units = self.A.dense(), np.zeros((len(new), self.shape[1]))
+            units[np.arange(len(new)), new] = 1 / self.lengths[new]
+            images = self.basis.synthesise(units).astype(rows.dtype, copy=False)
+            self._columns.update(zip(new, (rows @ images.T).T, strict=True))
+        return np.array([self._columns[index] for index in indices.tolist()])
+
     @cached_property
     def column_energies(self) -> Array:
         """Each column's exact squared length. This builds ``atoms``."""
         return Matrix(self.atoms).column_energies
+
+    @cached_property
+    def norm(self) -> float:
+        """An orthonormal basis leaves A's norm as it is, and A finds that without any transforms."""
+        return self._operator.norm if isinstance(self._operator, Matrix) else self.A.norm
 
 
 @dataclass(frozen=True)
@@ -100,3 +115,7 @@ class System:
     def pixels(self, coefficients: Array) -> Array:
         """The flat image that these coefficients stand for."""
         return self.basis.synthesise(coefficients / self.D.lengths)
+
+    def pixel_variance(self, variances: Array) -> Array:
+        """Each pixel's variance, if the coefficients are independent and have these variances."""
+        return self.basis.pixel_variance(variances / self.D.lengths**2)

@@ -135,7 +135,7 @@ class TwoStepMRF(Solver[TwoStepState]):
         return Internals(maps, machine.edges(), state.noise)
 
     def pixel_variance(self, system: System, state: TwoStepState) -> Array:
-        return system.basis.pixel_variance(state.variance / system.D.lengths**2)
+        return system.pixel_variance(state.variance)
 
 
 def _estimate_support(system: System, state: TwoStepState) -> TwoStepState:

@@ -11,13 +11,20 @@ from oamrf_core.limits import MAX_MATRIX_ENTRIES
 from oamrf_core.options import option
 from oamrf_core.priors.tree import NO_PARENT, PARENT_OFF, PARENT_ON, Tree
 from oamrf_core.sensing.operators import Matrix
-from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Solver, iteration_limit, tolerance
+from oamrf_core.solvers.base import (
+    COMMON_MAPS,
+    MAX_LOG_ODDS,
+    VAGUE,
+    Internals,
+    MapInfo,
+    Solver,
+    iteration_limit,
+    tolerance,
+)
 from oamrf_core.solvers.pursuit import Fit, least_squares
 from oamrf_core.solvers.system import System
-from oamrf_core.solvers.variational import MAX_LOG_ODDS
 from oamrf_core.transforms.wavelets import WAVELETS
 
-_VAGUE = 1e-6  # the shape and rate of the Gamma priors
 _REFRESH = 25  # sweeps between exact residuals, since single precision drifts
 _MEMORY = 5  # during burn-in, the estimate is an average over about this many sweeps
 _WARM_UP = 40  # sweeps that ignore the children, who would otherwise lock in the overfull tree of the start
@@ -118,18 +125,18 @@ class TreeVB(_TreeStructured):
     def step(self, system: System, state: TreeState) -> TreeState:
         tree, chain = state.tree, sweep(system, state)
         active = tree.totals(chain.on)
-        learned = (_VAGUE + active / 2) / (_VAGUE + tree.totals(chain.x**2 + chain.variance) / 2)
+        learned = (VAGUE + active / 2) / (VAGUE + tree.totals(chain.x**2 + chain.variance) / 2)
         on, off = np.add(_beta_priors(tree), tree.counts(chain.on))
         misfit = chain.residual @ chain.residual + system.D.column_energies @ chain.variance
         model = Model(
             np.where(active > 1e-3, learned, state.model.precisions),
             _scaling_on(digamma(on) - digamma(off)),
-            float(_VAGUE + misfit / 2) / (_VAGUE + len(system.y) / 2),
+            float(VAGUE + misfit / 2) / (VAGUE + len(system.y) / 2),
         )
         return TreeState(tree, model, chain, chain.x, chain.on, chain.variance, state.sweeps + 1)
 
     def pixel_variance(self, system: System, state: TreeState) -> Array:
-        return system.basis.pixel_variance(state.spread / system.D.lengths**2)
+        return system.pixel_variance(state.spread)
 
 
 @dataclass(frozen=True)
@@ -162,12 +169,12 @@ class TreeMCMC(_TreeStructured):
         rng = np.random.default_rng([self.seed, state.sweeps])
         tree, chain = state.tree, sweep(system, state, rng, heed_children=state.sweeps >= min(_WARM_UP, self.burn_in))
         active = tree.totals(chain.on)
-        drawn = rng.gamma(_VAGUE + active / 2, 1 / (_VAGUE + tree.totals(chain.x**2) / 2))
+        drawn = rng.gamma(VAGUE + active / 2, 1 / (VAGUE + tree.totals(chain.x**2) / 2))
         on, off = np.add(_beta_priors(tree), tree.counts(chain.on))
         model = Model(
             np.where(active > 0, drawn, state.model.precisions),
             _scaling_on(logit(rng.beta(on, off))),
-            float(_VAGUE + chain.residual @ chain.residual / 2) / rng.gamma(_VAGUE + len(system.y) / 2),
+            float(VAGUE + chain.residual @ chain.residual / 2) / rng.gamma(VAGUE + len(system.y) / 2),
         )
         sweeps = state.sweeps + 1
         share = 1 / (min(sweeps, self.burn_in, _MEMORY) + max(sweeps - self.burn_in, 0))

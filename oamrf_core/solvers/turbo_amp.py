@@ -78,31 +78,31 @@ class TurboAMP(Solver[TurboState]):
     phases = (
         Phase(
             "Message passing",
-            r"\xi = x + D^\top z,\quad x = \mathrm{E}[x \mid \xi, h],\quad z = y - Dx + bz",
+            "ξ = x + Dᵀz,   x = E[x | ξ, h],   z = y − D x + b z",
             "AMP turns the measurements into one noisy view of each coefficient, and denoises it.",
             ("image", "noise"),
         ),
         Phase(
             "To the tree",
-            r"L_i = \ln p(\xi_i \mid s_i = 1) - \ln p(\xi_i \mid s_i = 0)",
+            "Lᵢ = ln p(ξᵢ | sᵢ = 1) − ln p(ξᵢ | sᵢ = 0)",
             "Each view becomes evidence for large against small, leaving out what the tree said.",
             ("to_tree",),
         ),
         Phase(
             "Tree pass",
-            r"B_i = \ln P(s_i = 1 \mid L) - \ln P(s_i = 0 \mid L)",
+            "Bᵢ = ln P(sᵢ = 1 | L) − ln P(sᵢ = 0 | L)",
             "One pass up the quadtree and one down give each state's exact posterior.",
             ("support", "edges"),
         ),
         Phase(
             "Back to AMP",
-            r"h_i = B_i - L_i",
+            "hᵢ = Bᵢ − Lᵢ",
             "Each coefficient's own evidence is taken out again, so that it is not counted twice.",
             ("from_tree",),
         ),
         Phase(
             "Learning",
-            r"\sigma_j^2 = \frac{b_j + \frac12 \sum_i \mathrm{E}[s_i x_i^2]}{1 + \frac12 \sum_i \mathrm{E}[s_i]}",
+            "σⱼ² = (bⱼ + Σᵢ E[sᵢxᵢ²]/2) / (1 + Σᵢ E[sᵢ]/2)",
             "Each level's variances and transition rates are updated under their hyperpriors.",
             ("variance",),
         ),
@@ -142,7 +142,7 @@ class TurboAMP(Solver[TurboState]):
         return Internals(maps, tree.edges(on > 0.5), noise)
 
     def pixel_variance(self, system: System, state: TurboState) -> Array:
-        return system.basis.pixel_variance(state.amp.variance / system.D.lengths**2)
+        return system.pixel_variance(state.amp.variance)
 
     def _afresh(self, system: System, sensing: Sensing, damping: float) -> TurboState:
         large = _large_scales(sensing.tree)

@@ -49,7 +49,7 @@ class TotalVariation(Penalised):
     def shrink(self, system: System, noisy: Array, amount: float, inner: Array) -> tuple[Array, Array]:
         height, width = system.shape
         field = inner.copy() if inner.size else np.zeros((2, height + 1, width + 1))
-        return _denoise(noisy.reshape(system.shape), amount, field, _INNER_STEPS).ravel(), field
+        return _denoise(noisy.reshape(system.shape), amount, field).ravel(), field
 
     def pixels(self, system: System, state: PenalisedState) -> Array:
         return state.x
@@ -67,19 +67,19 @@ def _gradient_sizes(image: Array) -> Array:
 
 
 @kernel
-def _denoise(noisy: Array, amount: float, field: Array, steps: int) -> Array:
+def _denoise(noisy: Array, amount: float, field: Array) -> Array:
     """Projected gradient steps on the dual ``field``, in place. Its first row and column are a border of zeros."""
     height, width = noisy.shape
     image = np.empty((height + 1, width + 1))
     down, across = field[0], field[1]
     rate = 0.2 / amount
-    for step in range(steps + 1):
+    for step in range(_INNER_STEPS + 1):
         for i in range(height):
             for j in range(width):
                 flow = down[i + 1, j + 1] - down[i, j + 1] + across[i + 1, j + 1] - across[i + 1, j]
                 image[i, j] = noisy[i, j] + amount * flow
             image[i, width] = image[i, width - 1]
-        if step == steps:
+        if step == _INNER_STEPS:
             break
         for j in range(width):
             image[height, j] = image[height - 1, j]

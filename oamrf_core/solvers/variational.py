@@ -7,15 +7,10 @@ import numpy as np
 
 from oamrf_core.arrays import Array
 from oamrf_core.compiled import kernel
-from oamrf_core.solvers.base import COMMON_MAPS, FACTORISING_ENTRIES, Internals, MapInfo, Solver
+from oamrf_core.solvers.base import COMMON_MAPS, FACTORISING_ENTRIES, MAX_LOG_ODDS, VAGUE, Internals, MapInfo, Solver
 from oamrf_core.solvers.posterior import GaussianPosterior
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.neighbourhood import Neighbourhood
-
-VAGUE = 1e-6
-"""The shape and rate of the Gamma priors on every precision."""
-
-MAX_LOG_ODDS = 30.0
 
 _HIDDEN_SHARE = 0.5  # of the noise variance; it brings the 90% interval's coverage on pictures from 0.66 to about 0.9
 
@@ -135,7 +130,7 @@ class VariationalSolver(Solver[VariationalState]):
         # The model calls a site that is off exactly zero, but all that is known is that it hides under the noise.
         hidden = _HIDDEN_SHARE / state.noise_precision
         variances = s * (state.scale_variances + (1 - s) * state.scales**2) + (1 - s) * hidden
-        return system.basis.pixel_variance(variances / system.D.lengths**2)
+        return system.pixel_variance(variances)
 
 
 def _printed_one(system: System) -> float:
