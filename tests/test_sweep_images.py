@@ -155,6 +155,10 @@ def test_only_a_folder_of_its_very_name_hides_a_collection(tmp_path, monkeypatch
     assert find_samples("digits", None, None, trained=False)[0].name == first
 
 
+def test_a_name_that_is_not_unicode_can_go_in_a_table(tmp_path):
+    assert read(tmp_path, "set.npz", npz(images=GREY[:1], names=["caf\udce9"]))[0].name == r"caf\udce9"
+
+
 def test_one_image_has_nothing_to_train_on(tmp_path):
     with pytest.raises(InputError, match="No other image"):
         read(tmp_path, "one.npz", npz(images=GREY[:1]))[0].training()

@@ -109,10 +109,16 @@ def file_samples(
             raise InputError(f"The images hold over {MAX_SWEPT_PIXELS:,} pixels; use a smaller size or count.")
     shapes = {image.shape for image in images if trained and image.size <= MAX_TRAINED_PIXELS}
     pools = {shape: _pool(dataset, shuffled[:MAX_TRAINING_IMAGES], shape) for shape in shapes}
+    collection = _as_text(path.resolve().name)
     return [
-        Sample(path.resolve().name, dataset.names[index], image, dataset.sources[index], pools.get(image.shape))
+        Sample(collection, _as_text(dataset.names[index]), image, dataset.sources[index], pools.get(image.shape))
         for index, image in zip(chosen, images, strict=True)
     ]
+
+
+def _as_text(name: str) -> str:
+    """A file's name need not be valid Unicode, but a table's cell must."""
+    return name.encode("utf-8", "backslashreplace").decode("utf-8")
 
 
 def _pool(dataset: Dataset, indices: list[int], shape: tuple[int, int]) -> Pool:
