@@ -1,1 +1,1 @@
-"""How an image is measured: dense and matrix-free operators."""
+"""The operator A: what users bring, and the patterns that we simulate."""

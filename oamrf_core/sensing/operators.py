@@ -13,7 +13,7 @@ from oamrf_core.errors import InputError
 from oamrf_core.limits import check_matrix
 
 _PROBES = 8
-_POWER_STEPS = 20
+_LANCZOS_STEPS = 10
 
 
 class Operator(LinearOperator):
@@ -79,9 +79,17 @@ class Operator(LinearOperator):
         if self.row_gain is not None:
             return float(np.sqrt(self.row_gain))
         vector = np.random.default_rng(0).standard_normal(self.shape[0])
-        for _ in range(_POWER_STEPS):
-            vector = self.forward(self.backward(vector / np.linalg.norm(vector)))
-        return 1.04 * float(np.sqrt(np.linalg.norm(vector)))
+        vector, previous, length = vector / np.linalg.norm(vector), 0 * vector, 0.0
+        tridiagonal = np.zeros((_LANCZOS_STEPS + 1,) * 2)
+        for k in range(_LANCZOS_STEPS):
+            echo = self.forward(self.backward(vector)) - length * previous
+            tridiagonal[k, k] = echo @ vector
+            echo -= tridiagonal[k, k] * vector
+            tridiagonal[k + 1, k] = length = float(np.linalg.norm(echo))
+            if length <= 1e-6 * tridiagonal[0, 0]:
+                break
+            vector, previous = echo / length, vector
+        return 1.04 * float(np.sqrt(np.linalg.eigvalsh(tridiagonal[:-1, :-1])[-1]))
 
 
 class Matrix(Operator):
