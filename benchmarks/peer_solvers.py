@@ -75,7 +75,9 @@ def _in_each_basis(name: str, values: Sequence[float]) -> list[dict[str, Any]]:
 
 
 PEERS = {
-    "tv": Peer("PyProximal TV", pyproximal_tv, [{"weight": weight} for weight in (0.1, 0.25, 0.45, 0.6, 1.0)]),
+    "tv": Peer(
+        "PyProximal TV", pyproximal_tv, [{"weight": weight} for weight in (0.025, 0.05, 0.1, 0.25, 0.45, 0.6, 1.0)]
+    ),
     "fista": Peer("PyLops FISTA", pylops_fista, _in_each_basis("weight", (0.3, 1.0, 3.0, 8.0))),
     "spgl1": Peer("SPGL1", spgl1_bpdn, _in_each_basis("slack", (0.3, 1.0))),
     "omp": Peer("scikit-learn OMP", sklearn_omp, _in_each_basis("share", (0.08, 0.16, 0.3, 0.5)), 10_000_000),

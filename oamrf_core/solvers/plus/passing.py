@@ -87,7 +87,9 @@ class Passing(Run):
 
     @property
     def looks_sparse(self) -> bool:
-        return bool(np.mean(self.estimate.pixels**2 < self.misfit) > 0.25)
+        # Under heavy noise a whole picture lies within its error of zero, so a pixel must also be dark for this picture.
+        squares = self.estimate.pixels**2
+        return bool(np.mean(squares < min(self.misfit, 0.5 * squares.mean())) > 0.25)
 
     def sparse_rival(self) -> "Passing":
         prior: Prior = sparse_prior(self.sensor)
