@@ -75,3 +75,12 @@ def test_compare_adds_a_method_and_tells_twins_apart():
 def test_sharing_shows_its_notice(monkeypatch, shared):
     monkeypatch.setenv("OAMRF_SHARE", shared)
     assert any("local network" in caption.value for caption in opened().caption) == bool(shared)
+
+
+def test_a_widget_that_the_browser_builds_late_starts_from_the_setting():
+    app = opened(solver="lasso", seed="7", rate="0.4").run()
+    method, rate = app.selectbox("live.solver").proto, app.select_slider("scene.rate").proto
+    assert method.options[method.default] == "Lasso"
+    assert rate.options[int(rate.default[0])] == "0.4"
+    assert app.number_input("scene.seed").proto.default == 7
+    assert app.toggle("live.lasso.free_scaling").proto.default is True

@@ -6,7 +6,7 @@ const SVG = "http://www.w3.org/2000/svg";
 // Make the children of `parent` be the nodes described: [tag, attributes, text or children].
 // A node is matched to an old one by its "data-key", or else by its place. Text is never read as markup.
 function patch(parent, nodes) {
-  const old = new Map([...parent.children].map((child) => [child.identity, child]));
+  const old = new Map([...parent.childNodes].map((child) => [child.identity, child]));
   const wanted = nodes.map((node, place) => {
     if (!node) return null;
     const [tag, attributes = {}, content = []] = node;
@@ -17,7 +17,7 @@ function patch(parent, nodes) {
     element.identity = identity;
     setAttributes(element, attributes);
     if (Array.isArray(content)) patch(element, content);
-    else if (element.textContent !== content) element.textContent = content;
+    else if (element.childElementCount || element.textContent !== content) element.textContent = content;
     return element;
   });
   old.forEach((element) => element.remove());

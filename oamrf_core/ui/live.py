@@ -11,13 +11,11 @@ from oamrf_core.ui.method_controls import method_menus, method_options
 from oamrf_core.ui.saved_runs import run_file_control, show_saved_run
 from oamrf_core.ui.scene_controls import scene_controls, sparsity_control
 from oamrf_core.ui.session import follow_link, own_picture, publish_link, revise, show_notes
-from oamrf_core.ui.setups import MOST_METHODS, live_methods, workable_method, workable_source
+from oamrf_core.ui.setups import MOST_METHODS, Setup, live_methods, workable_method, workable_source
 from oamrf_core.ui.viewer import show_viewer
 from oamrf_core.ui.widgets import bound, solver_title
 
-_PAIRWISE_HINT = (
-    "The Bernoulli model is OA-MRF without its pairwise term. On digits, that term pays only with M/N under about 0.25."
-)
+_PAIRWISE_HINT = "The Bernoulli model is OA-MRF with no pairwise term. That term pays when M/N is low: try 0.22."
 
 
 def live_page() -> None:
@@ -47,7 +45,7 @@ def live_page() -> None:
             select_all=False,
             help="They get the same measurements, and the same transform unless they choose their own.",
         )
-        if method.solver == "oamrf" and method.transform == "identity" and "bernoulli" in setup.baselines:
+        if source.scene.image.startswith("digit") and method == Setup.method and "bernoulli" in setup.baselines:
             st.caption(_PAIRWISE_HINT)
         with st.expander("Options of the method"):
             method_options(method, "live", _set_method)

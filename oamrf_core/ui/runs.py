@@ -17,7 +17,7 @@ from oamrf_core.ui.stopwatch import Stopwatch
 from oamrf_core.ui.survey import survey_frame
 from oamrf_core.ui.work import QUEUE, Job
 
-_MOST_FRAMES = {True: 150, False: 40}  # for a detailed run, and for one that keeps only its pictures
+_MOST_FRAMES = {True: 200, False: 40}  # for a detailed run, and for one that keeps only its pictures
 _PICTURES_SHARE = 1 / 8  # of the allowance of frame bytes
 _BASELINE_LAG = 10.0
 _BYTES_A_PIXEL = 2000  # a matrix-free solver's state, generously

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -45,9 +45,18 @@ def bound(
     widget: Callable[..., Any], label: str, key: str, value: Any, change: Callable[[Any], None], **how: Any
 ) -> None:
     """Draw a widget that shows ``value``, and calls ``change`` with a new one before the page is drawn again."""
-    if key not in st.session_state or st.session_state[key] != value:
+    if st.session_state.get(key, value) != value:
         st.session_state[key] = value
+    else:
+        # A widget that a slow browser builds only after a later rerun starts from its default, and reports a change.
+        how |= _as_default(widget.__name__, value, how.get("options", ()))
     widget(label, key=key, on_change=lambda: change(st.session_state[key]), **how)
+
+
+def _as_default(widget: str, value: Any, options: Sequence[Any]) -> dict[str, Any]:
+    if widget in ("selectbox", "radio"):
+        return {"index": None if value is None else options.index(value)}
+    return {"default" if widget == "multiselect" else "value": value}
 
 
 def including(rungs: Iterable[float], *values: float) -> list[float]:

@@ -80,6 +80,8 @@ def test_look_inside_an_iteration_and_at_one_coefficient(page, server):
     expect(panel(page, "truth")).to_be_visible()
     page.keyboard.press("p")
     assert page.locator(".viewer").bounding_box()["width"] == 1366
+    controls = page.locator(".transport").bounding_box()
+    assert controls["y"] + controls["height"] <= page.locator(".phases").bounding_box()["y"]
 
 
 def test_take_a_run_away_and_open_it_again(page, server, tmp_path):
