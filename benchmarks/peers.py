@@ -44,6 +44,7 @@ def measure(solve: Callable[[Problem], Array], problems: list[Problem]) -> Point
 
 def curves(problems: list[Problem]) -> Iterator[tuple[str, str, list[Point]]]:
     """Each solver's title, its setting, and its points from few iterations to many."""
+    recover(problems[0])  # compiling is not part of the time
     yield "oamrf-plus", "defaults", [measure(partial(ours, max_iter=limit), problems) for limit in _OUR_ITERATIONS]
     for name, peer in PEERS.items():
         if problems[0].A.shape[0] * problems[0].A.shape[1] > peer.max_entries:

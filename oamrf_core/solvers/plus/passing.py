@@ -87,7 +87,7 @@ class Passing(Run):
 
     @property
     def looks_sparse(self) -> bool:
-        # Under heavy noise a whole picture lies within its error of zero, so a pixel must also be dark for this picture.
+        # Under heavy noise every pixel is within its error of zero, so a pixel must be dark for this picture too.
         squares = self.estimate.pixels**2
         return bool(np.mean(squares < min(self.misfit, 0.5 * squares.mean())) > 0.25)
 
