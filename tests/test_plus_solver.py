@@ -6,6 +6,7 @@ import scipy.sparse
 from scipy.ndimage import gaussian_filter
 from scipy.sparse.linalg import LinearOperator
 from scipy.special import expit
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import oamrf_core as oa
 from oamrf_core.gallery import gallery_image
@@ -15,6 +16,7 @@ from oamrf_core.sensing.operators import Matrix
 from oamrf_core.solvers.plus import spectrum
 from oamrf_core.solvers.plus.annealing import Annealing
 from oamrf_core.solvers.plus.sensor import Sensor
+from oamrf_core.solvers.plus.threads import one_thread
 
 PICTURE, DIGIT = gallery_image("small-astronaut"), gallery_image("digit-3")
 
@@ -152,3 +154,17 @@ def test_an_unlit_part_is_filled_in_at_the_pictures_brightness(rng):
     A = rng.standard_normal((300, 1024)) * (np.arange(1024) >= 400)
     image = oa.recover(oa.Problem(A, A @ PICTURE.ravel(), PICTURE.shape)).image
     assert PICTURE.min() < image[:8].mean() < PICTURE.max()
+
+
+def test_overlapping_runs_restore_the_thread_limit():
+    def limits():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = limits(), one_thread(), one_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert limits() == {1}
+        second.__exit__(None, None, None)
+        assert limits() == before

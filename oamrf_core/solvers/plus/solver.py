@@ -1,5 +1,6 @@
 """OA-MRF+, the default solver."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from oamrf_core.arrays import Array
@@ -8,16 +9,19 @@ from oamrf_core.priors.band_mixture import BandMixture
 from oamrf_core.priors.denoising import Prior
 from oamrf_core.priors.patches.field import BANDS
 from oamrf_core.priors.patches.prior import PatchPrior
+from oamrf_core.sensing.operators import Matrix
 from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Phase, Solver, iteration_limit, tolerance
 from oamrf_core.solvers.plus.annealing import Annealing
 from oamrf_core.solvers.plus.contest import Contest
 from oamrf_core.solvers.plus.passing import Passing
 from oamrf_core.solvers.plus.run import sparse_prior
 from oamrf_core.solvers.plus.sensor import sensor_of
+from oamrf_core.solvers.plus.threads import one_thread
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.catalogue import BASES
 
 _TOLERANCE = 0.015
+_LARGEST_UNTHREADED = 2**20  # entries of a stored matrix
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,10 @@ class OAMRFPlus(Solver[Contest]):
     band: int = option(0, "The band of the 4 x 4 DCT that the maps of patches show; 0 averages them.", 0, BANDS - 1)
 
     def init(self, system: System) -> Contest:
+        with _threads_for(system):
+            return self._started(system)
+
+    def _started(self, system: System) -> Contest:
         sensor, name = sensor_of(system.D), system.basis.name
         prior: Prior
         if name in ("auto", "patches"):
@@ -96,7 +104,8 @@ class OAMRFPlus(Solver[Contest]):
         return Contest(path.start(sensor, system.y, prior), is_open=name == "auto")
 
     def step(self, system: System, state: Contest) -> Contest:
-        return state.advanced(self.tol or _TOLERANCE)
+        with _threads_for(system):
+            return state.advanced(self.tol or _TOLERANCE)
 
     def converged(self, old: Contest, new: Contest) -> bool:
         return new.is_settled(self.tol)
@@ -113,3 +122,9 @@ class OAMRFPlus(Solver[Contest]):
 
     def pixel_variance(self, system: System, state: Contest) -> Array:
         return state.pixel_variance() / state.shown.sensor.lighting**2
+
+
+def _threads_for(system: System) -> AbstractContextManager[None]:
+    """Only products with a large stored matrix gain from a second thread."""
+    rows, columns = system.A.shape
+    return nullcontext() if isinstance(system.A, Matrix) and rows * columns > _LARGEST_UNTHREADED else one_thread()

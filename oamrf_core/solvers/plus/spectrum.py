@@ -2,14 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import ExitStack
-from functools import cache, cached_property
-from threading import Lock
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
-from threadpoolctl import ThreadpoolController
 
 from oamrf_core.arrays import Array
 from oamrf_core.sensing.operators import Matrix, Operator
@@ -19,10 +16,6 @@ _LARGEST_FACTORISED = 1500  # rows or columns, whichever are fewer
 _LARGEST_COPIED = 2**20  # entries of an operator that is not stored
 _LANCZOS_STEPS = 40
 _LANCZOS_TOLERANCE = 1e-2
-_LARGEST_UNTHREADED = 512
-
-_THREAD_LIMIT_LOCK = Lock()  # the limit is the whole process's, so callers must take turns to set and restore it
-_thread_pools = cache(ThreadpoolController)
 
 
 class Parts(NamedTuple):
@@ -84,7 +77,7 @@ class _Factorised(Spectrum):
     def __init__(self, A: Operator) -> None:
         matrix = A.dense().astype(np.float64, copy=False)
         is_wide = A.shape[0] <= A.shape[1]
-        values, vectors = _eigenpairs(matrix if is_wide else matrix.T)
+        values, vectors = _eigenpairs(matrix @ matrix.T if is_wide else matrix.T @ matrix)
         kept = values > _NULL * values[-1]
         values, vectors = values[kept].astype(float), vectors[:, kept].astype(float)
         self._vectors = vectors if is_wide else matrix @ (vectors / np.sqrt(values))
@@ -94,18 +87,12 @@ class _Factorised(Spectrum):
         return Parts(self.values, measurements @ self._vectors, lambda g: self.A.backward(self._vectors @ g))
 
 
-def _eigenpairs(matrix: Array) -> tuple[Array, Array]:
-    """Of matrix matrix'. A small one keeps to one thread: NumPy's and SciPy's pools would only fight over the cores."""
-    with ExitStack() as stack:
-        if len(matrix) <= _LARGEST_UNTHREADED:
-            stack.enter_context(_THREAD_LIMIT_LOCK)
-            stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
-        gram = matrix @ matrix.T
-        # Single precision takes half the time, and its errors act only on residuals, so they shrink as those do.
-        for dtype in (np.float32, np.float64):
-            values, vectors = scipy.linalg.eigh(gram.astype(dtype), driver="evd", check_finite=False)
-            if values[0] > 1e-3 * values[-1]:
-                break
+def _eigenpairs(gram: Array) -> tuple[Array, Array]:
+    # Single precision takes half the time, and its errors act only on residuals, so they shrink as those do.
+    for dtype in (np.float32, np.float64):
+        values, vectors = scipy.linalg.eigh(gram.astype(dtype), driver="evd", check_finite=False)
+        if values[0] > 1e-3 * values[-1]:
+            break
     return values, vectors
 
 
