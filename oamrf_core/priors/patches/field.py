@@ -1,4 +1,4 @@
-"""A spike-and-slab MRF on the DCT of every 4 x 4 patch: 16 bands, each an image, under noise of variance 1."""
+"""A spike-and-slab MRF over 16 bands of local frequency, from sliding 4 x 4 windows, under noise of variance 1."""
 
 from typing import NamedTuple
 
