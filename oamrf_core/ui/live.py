@@ -15,7 +15,7 @@ from oamrf_core.ui.setups import MOST_METHODS, Setup, live_methods, workable_met
 from oamrf_core.ui.viewer import show_viewer
 from oamrf_core.ui.widgets import bound, solver_title
 
-_PAIRWISE_HINT = "The Bernoulli model is OA-MRF with no pairwise term. That term pays when M/N is low: try 0.22."
+_PAIRWISE_HINT = "Bernoulli is OA-MRF without the pairwise term, which tends to pay at low M/N: try 0.22."
 
 
 def live_page() -> None:
