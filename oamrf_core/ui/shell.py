@@ -5,6 +5,7 @@ import sys
 from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
 from functools import cached_property
+from importlib import import_module
 from itertools import islice
 from typing import Any
 
@@ -41,7 +42,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     if sys.version_info < (3, 12):
         cached_property.__get__ = _get_without_lock  # type: ignore[method-assign]
-    gallery_groups()  # once the solvers are loading, the first sidebar would wait a second for its thumbnails
+    # The first sidebar needs both (Streamlit's menus load pandas), and beside running solvers would wait long for them.
+    import_module("pandas")
+    gallery_groups()
     # The queue's workers already fill the cores.
     with threadpool_limits(1):
         QUEUE.submit(Job(_warm_up(), lag=10, patience=600))
