@@ -8,7 +8,7 @@ import numba
 import pytest
 
 from oamrf_core.errors import InputError
-from oamrf_core.ui.stopwatch import Stopwatch
+from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.ui.work import Job, Queue
 
 
@@ -52,11 +52,11 @@ def test_compiling_is_announced_and_left_out_of_a_solvers_time(monkeypatch):
         clock[0] += 100 if watch.compiling else 0
         return lambda: 2
 
-    with watch.running():
+    with watch:
         spent = numba.njit(lambda: kernel() + 1)()
         clock[0] += spent
     assert clock[0] > 100
-    assert (watch.seconds, watch.compiling) == (3, 0)
+    assert (watch.cpu_seconds, watch.compiling) == (pytest.approx(3), False)
 
 
 def test_an_endless_job_does_not_hold_up_a_short_one(queue):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numba.core import event
@@ -35,12 +35,20 @@ class Stopwatch:
     """This thread's wall-clock and CPU time in its ``with`` blocks, less what Numba spends compiling kernels."""
 
     seconds = cpu_seconds = 0.0
+    _timed_thread: dict[str, Any] | None = None
+
+    @property
+    def compiling(self) -> bool:
+        """Whether the timed thread is compiling now. Any thread may ask."""
+        return bool((self._timed_thread or {}).get("depth"))
 
     def __enter__(self) -> Self:
+        self._timed_thread = vars(_compiler)
         self._started = _clocks() - _compiler.spent
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._timed_thread = None
         wall, cpu = (_clocks() - _compiler.spent - self._started).tolist()
         self.seconds += wall
         self.cpu_seconds += cpu

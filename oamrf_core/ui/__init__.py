@@ -1,1 +1,1 @@
-"""Widgets, figures and background jobs. With app.py and pages/, all that imports Streamlit."""
+"""The app's pages, and the queue and routes that keep their pictures moving."""

@@ -7,20 +7,19 @@ from collections.abc import Callable, Generator, Hashable
 from typing import Self
 
 from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.result import Result, Status
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.ui.frames import frame_bytes, kept_iterations, make_frame
 from oamrf_core.ui.recording import About, Frame, Track
 from oamrf_core.ui.sharing import MEGABYTE, allowance
 from oamrf_core.ui.sources import Source
-from oamrf_core.ui.stopwatch import Stopwatch
 from oamrf_core.ui.survey import survey_frame
-from oamrf_core.ui.work import QUEUE, Job
+from oamrf_core.ui.work import BYTES_A_PIXEL, QUEUE, Job
 
 _MOST_FRAMES = {True: 200, False: 40}  # for a detailed run, and for one that keeps only its pictures
 _PICTURES_SHARE = 1 / 8  # of the allowance of frame bytes
 _BASELINE_LAG = 10.0
-_BYTES_A_PIXEL = 2000  # a matrix-free solver's state, generously
 _FRAME_OVERHEAD = 3000  # the Python objects around the arrays
 
 _NOTES = {
@@ -68,7 +67,7 @@ class SolverRun(Run):
         self.result: Result | None = None
         self._budget = int(allowance().frame_bytes * (1 if detailed else _PICTURES_SHARE))
         copies = 2 * source.is_dense + 2 * (solver_class(method.solver).max_entries is not None)
-        weight = 8 * copies * source.entries + _BYTES_A_PIXEL * source.grid[0] * source.grid[1]
+        weight = 8 * copies * source.entries + BYTES_A_PIXEL * source.grid[0] * source.grid[1]
         self.job = Job(self._frames(source, method, detailed), weight=weight, lag=1 if detailed else _BASELINE_LAG)
 
     def _frames(self, source: Source, method: Method, detailed: bool) -> Generator[Frame | None, None, None]:
@@ -78,13 +77,13 @@ class SolverRun(Run):
         frame: Frame | None = None
         kept = frozenset([1])
         while True:
-            with self._watch.running():
+            with self._watch:
                 result = next(results)
             last = result.status is not Status.RUNNING
             if not last and result.iterations not in kept:
                 yield None
                 continue
-            before, frame = frame, make_frame(result, self._watch.seconds, detailed, frame)
+            before, frame = frame, make_frame(result, self._watch.cpu_seconds, detailed, frame)
             if before is None:
                 most = min(self._budget // frame_bytes(frame), _MOST_FRAMES[detailed])
                 kept = kept_iterations(result.method.max_iter, most)

@@ -17,6 +17,8 @@ from oamrf_core.ui.sharing import MEGABYTE
 
 T = TypeVar("T")
 
+BYTES_A_PIXEL = 2000  # for a job's weight: a matrix-free solver's state, generously
+
 _TURN_SECONDS = 0.02
 _HEAVIEST_SHARE = 0.6  # of the memory: a heavier job counts as this, so it runs, with room left for light ones
 

@@ -22,12 +22,11 @@ from oamrf_core.holdout import USUAL_SOLVERS, Check, Split
 from oamrf_core.limits import MAX_MATRIX_ENTRIES
 from oamrf_core.problem import Problem, simulate
 from oamrf_core.ui.sharing import allowance, is_shared
-from oamrf_core.ui.work import QUEUE, Job
+from oamrf_core.ui.work import BYTES_A_PIXEL, QUEUE, Job
 
 EXAMPLE_NAME = "example.mat"
 
 _SHARED_PIXELS = 512 * 512
-_BYTES_A_PIXEL = 2000  # a matrix-free solver's state, generously
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Study:
         job = self._jobs.get(key)
         if job is None or job.stopped:
             stored = getattr(self.problem.conditioned.A, "entries", np.empty(0)).size
-            weight = 32 * stored + _BYTES_A_PIXEL * self.problem.conditioned.A.shape[1]
+            weight = 32 * stored + BYTES_A_PIXEL * self.problem.conditioned.A.shape[1]
             job = self._jobs[key] = QUEUE.submit(Job(steps(*arguments), weight=weight, lag=2.0))
         job.want()
         return job
