@@ -137,3 +137,15 @@ def test_oracle_is_ridge_regression_on_the_true_support():
     ridge = np.mean((problem.y - problem.A @ truth) ** 2) / np.mean(truth[truth > 0] ** 2)
     expected = np.linalg.solve(active.T @ active + ridge * np.eye(active.shape[1]), active.T @ problem.y)
     np.testing.assert_allclose(oa.recover(problem, "oracle", "identity").image.ravel()[truth > 0], expected)
+
+
+@pytest.mark.parametrize("noise", [1e-1, 1e-3, 1e-7])
+def test_a_large_posterior_is_accurate_in_whichever_precision_it_takes(noise, rng):
+    A = rng.standard_normal((240, 600)) / 240**0.5
+    prior = np.where(rng.random(600) < 0.3, rng.exponential(2, 600), 1e-20)
+    y = A @ (prior**0.5 * rng.standard_normal(600)) + noise**0.5 * rng.standard_normal(240)
+    covariance = np.linalg.inv(np.diag(1 / prior) + A.T @ A / noise)
+    posterior = GaussianPosterior(A, y, prior, noise)
+    error_bars = np.sqrt(np.diag(covariance))
+    np.testing.assert_allclose(posterior.mean / error_bars, covariance @ A.T @ y / noise / error_bars, atol=0.01)
+    np.testing.assert_allclose(np.sqrt(posterior.variance), error_bars, rtol=0.01)

@@ -11,6 +11,11 @@ from oamrf_core.solvers.unlocked import lower_gram, lower_times
 NOISE_FLOOR = 1e-10
 """The least noise variance, as a share of mean(y^2), that keeps the factorisation sound."""
 
+# The two large products take half the time in single precision, whose rounding hides far under this much noise.
+_SINGLE_FROM = 100_000  # entries
+_SINGLE_UNDER = 3000.0  # a measurement's variance over the noise's
+_NEGLIGIBLE = 1e-9  # of the noise: a prior variance that single precision would lose, and be slowed by
+
 
 class GaussianPosterior:
     """The posterior of x ~ N(0, diag(prior)) given y = atoms @ x + noise, from one M x M Cholesky factor.
@@ -24,11 +29,17 @@ class GaussianPosterior:
         self.prior = prior
         self.noise = np.maximum(noise, NOISE_FLOOR * np.mean(y * y))
         self._y = y
-        self._active = np.flatnonzero(prior > 0) if prior.any() else np.arange(1)
-        self._spread = np.sqrt(prior[self._active], dtype=np.float64)
+        least_noise = np.min(self.noise)
+        # With columns near unit length, a measurement's variance is sum(prior) / M.
+        is_large = len(y) * np.count_nonzero(prior) >= _SINGLE_FROM
+        single = is_large and prior.sum() < _SINGLE_UNDER * len(y) * least_noise
+        seen = prior > (_NEGLIGIBLE * least_noise if single else 0)
+        self._active = np.flatnonzero(seen) if seen.any() else np.arange(1)
+        self._spread = np.sqrt(prior[self._active]).astype(np.float32 if single else np.float64)
         columns = atoms if len(self._active) == len(prior) else atoms.T[self._active].T
-        self._scaled = np.multiply(columns, self._spread, order="F")
-        covariance = lower_gram(self._scaled)
+        self._scaled = columns.astype(self._spread.dtype, order="F")
+        self._scaled *= self._spread
+        covariance = lower_gram(self._scaled).astype(np.float64, copy=False)
         covariance[np.diag_indices(len(y))] += self.noise
         self.factor = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
 
@@ -39,7 +50,8 @@ class GaussianPosterior:
 
     @cached_property
     def mean(self) -> Array:
-        return self._scatter(self._spread * blas.dgemv(1.0, self._scaled, self.weights, trans=1))
+        gemv = blas.get_blas_funcs("gemv", [self._scaled])
+        return self._scatter(self._spread * gemv(1.0, self._scaled, self.weights, trans=1))
 
     @cached_property
     def residual(self) -> Array:
@@ -54,7 +66,7 @@ class GaussianPosterior:
     @cached_property
     def determined(self) -> Array:
         """1 - variance / prior: from 0, where the measurements say nothing of a coefficient, to 1."""
-        whitened = self.whiten(self._scaled)
+        whitened = lower_times(self.inverse_factor, self._scaled)
         return self._scatter(np.minimum(np.einsum("ij,ij->j", whitened, whitened), 1))
 
     @cached_property
@@ -68,8 +80,7 @@ class GaussianPosterior:
 
     def whiten(self, columns: Array) -> Array:
         """L^-1 @ columns, as a new array with each column contiguous."""
-        # Inverting the factor and multiplying is about twice as fast as a triangular solve.
-        return lower_times(self.inverse_factor, columns)
+        return lower_times(self.inverse_factor, columns.astype(np.float64, copy=False))
 
     def _scatter(self, values: Array) -> Array:
         full = np.zeros(len(self.prior))
