@@ -190,7 +190,8 @@ def _check_adjoint(operator: Operator, probe: Array) -> None:
         back = operator.backward(echo)
     except NotImplementedError:
         raise InputError("A has no adjoint; give the operator an rmatvec that applies its transpose.") from None
-    if not np.isclose(back @ probe, echo @ echo, rtol=1e-3, atol=0):
+    # Sums, not dot products, which would wake BLAS threads to spin beside the solver.
+    if not np.isclose(np.sum(back * probe), np.sum(echo * echo), rtol=1e-3, atol=0):
         raise InputError(
             "A's rmatvec is not the adjoint of its matvec; make it apply the transpose, at the same scale."
         )
