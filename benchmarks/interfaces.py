@@ -81,7 +81,7 @@ def command() -> Iterator[Line]:
         for side, sensing in ((32, "bernoulli"), (512, "fast")):
             file, image = Path(folder, f"{side}.npz"), Path(folder, f"{side}.png")
             image.write_bytes(image_bytes(picture(side), ".png"))
-            save_problem(oa.simulate(picture(side), sensing=sensing), file)
+            save_problem(file, oa.simulate(picture(side), sensing=sensing))
             simulate = ["simulate", image, "--sensing", sensing, "-o", Path(folder, "simulated.npz")]
             yield _process(f"`oamrf simulate`, {side}²", ["-m", "oamrf_core", *simulate], *basics)
             recover = ["recover", file, "-o", Path(folder, "out.png")]

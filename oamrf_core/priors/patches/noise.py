@@ -2,9 +2,9 @@
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
 from oamrf_core.arrays import Array
+from oamrf_core.priors.patches.flat import gather
 
 _SIDE = 8
 _BLOCKS_A_SIDE = 32
@@ -26,9 +26,13 @@ def noise_variance(image: Array) -> float:
         return 0.0
     down, across = (min(max(side // _BLOCKS_A_SIDE, 2), _SIDE) for side in image.shape)
     centred = (image - image.mean()).astype(np.float32)
-    blocks = sliding_window_view(centred, (_SIDE, _SIDE))[::down, ::across].reshape(-1, _SIDE**2)
-    coarse, middle, fine = _BANDS @ np.square(_COSINES @ blocks.T)
-    count = min(max(len(blocks) // 8, 12), len(blocks))
+    height, width = image.shape
+    tops, lefts = np.arange(0, height - _SIDE + 1, down), np.arange(0, width - _SIDE + 1, across)
+    corners = np.add.outer(tops * width, lefts).ravel().astype(np.uint32)
+    blocks = np.empty((_SIDE**2, len(corners)), np.float32)
+    gather(centred.ravel(), corners, _SIDE, width, blocks)
+    coarse, middle, fine = _BANDS @ np.square(_COSINES @ blocks)
+    count = min(max(len(corners) // 8, 12), len(corners))
     flattest = np.argpartition(coarse, count - 1)[:count]
     level = float(fine[flattest].mean())
     falling = max(float(middle[flattest].mean()) - _CHANCE * level, 0)
