@@ -6,7 +6,7 @@ Usage: python -m benchmarks.coverage [--images PATH] [--solver NAME] [--transfor
 import numpy as np
 
 from benchmarks.samples import markdown_header, markdown_row, parser, problem_sets
-from oamrf_core import Problem, recover
+from oamrf_core import Problem, UnsuitableSolver, recover
 from oamrf_core.arrays import Array
 from oamrf_core.solvers.registry import DEFAULT_SOLVER
 
@@ -26,7 +26,11 @@ def main() -> None:
     request = arguments.parse_args()
     print(markdown_header("Images", "Covered", "Worst image", "Pixels that are not zero"))
     for name, problems in problem_sets(request).items():
-        inside = [covered(problem, request.solver, request.transform) for problem in problems]
+        try:
+            inside = [covered(problem, request.solver, request.transform) for problem in problems]
+        except UnsuitableSolver as refusal:
+            print(markdown_row(name, refusal, "", ""))
+            continue
         shares = [hits.mean() for hits in inside]
         lit = np.concatenate([hits[problem.truth != 0] for hits, problem in zip(inside, problems, strict=True)])
         print(markdown_row(name, f"{np.mean(shares):.0%}", f"{min(shares):.0%}", f"{lit.mean():.0%}"), flush=True)
