@@ -26,7 +26,7 @@ def lower_gram(matrix: Array) -> Array:
 
 def lower_times(lower: Array, matrix: Array) -> Array:
     """lower @ matrix for a lower triangular matrix, as a new array with each column contiguous."""
-    product = np.array(matrix, _precision(matrix), order="F")
+    product: Array = np.array(matrix, _precision(matrix), order="F")
     lower = np.asfortranarray(lower, product.dtype)
     if lower.shape != (len(product),) * 2:
         raise ValueError(f"Cannot multiply shapes {lower.shape} and {product.shape}.")
