@@ -4,11 +4,27 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 import numba
+from numba.core import event
+
+from oamrf_core.stopwatch import PAUSES
 
 F = TypeVar("F", bound=Callable[..., object])
 
 # Every fast-math licence but the two that assume finite values: the loop relies on NaN to see divergence.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+class _OffTheClock(event.Listener):
+    """Numba holds its compiler lock both to compile and to load from its cache."""
+
+    def on_start(self, _: event.Event) -> None:
+        PAUSES.begin()
+
+    def on_end(self, _: event.Event) -> None:
+        PAUSES.end()
+
+
+event.register("numba:compiler_lock", _OffTheClock())
 
 
 def kernel(function: F) -> F:

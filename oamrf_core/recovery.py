@@ -1,6 +1,5 @@
-"""The one loop: it owns the clock, stopping, divergence and cancelling for every solver."""
+"""The one loop: it owns the clock, counting, stopping, divergence and cancelling for every solver."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -13,10 +12,12 @@ from oamrf_core.arrays import Array, Shape, real_array, rms
 from oamrf_core.errors import InputError, UnsuitableSolver
 from oamrf_core.problem import Problem
 from oamrf_core.result import Channel, Result, Status
+from oamrf_core.sensing.operators import Operator, ProductCounter
 from oamrf_core.solvers.base import Solver
 from oamrf_core.solvers.registry import DEFAULT_SOLVER, make_solver, solver_class
 from oamrf_core.solvers.sparsest import sparsest_transform
 from oamrf_core.solvers.system import Dictionary, System
+from oamrf_core.stopwatch import Stopwatch
 from oamrf_core.transforms.catalogue import TRANSFORMS, check_transform, make_basis
 
 # In a system's units a sound estimate has a mean square near 1.
@@ -113,12 +114,12 @@ def _run(
     training: Array | None,
     cancel: Callable[[], bool] | None,
 ) -> Iterator[Result]:
-    started = time.perf_counter()
-    channels = _start(problem, method, transform, training)
-    seconds = 0.0
+    watch, counter = Stopwatch(), ProductCounter()
+    with watch, counter:
+        channels = _start(problem, counter.watched(problem.conditioned.A), method, transform, training)
     for iteration in range(1, method.max_iter + 1):
-        channels = [_advance(method, channel, iteration) for channel in channels]
-        seconds += time.perf_counter() - started
+        with watch, counter:
+            channels = [_advance(method, channel, iteration) for channel in channels]
         statuses = {channel.status for channel in channels}
         if Status.RUNNING in statuses and iteration < method.max_iter:
             status = Status.CANCELLED if cancel and cancel() else Status.RUNNING
@@ -126,15 +127,16 @@ def _run(
             status = Status.DIVERGED
         else:
             status = Status.ITERATION_LIMIT if Status.RUNNING in statuses else Status.CONVERGED
-        yield Result(name, iteration, seconds, status, method, problem, channels)
+        yield Result(
+            name, iteration, watch.seconds, watch.cpu_seconds, counter.products, status, method, problem, channels
+        )
         if status is not Status.RUNNING:
             return
-        started = time.perf_counter()
 
 
-def _start(problem: Problem, method: Solver[Any], transform: str, training: Array | None) -> list[Channel]:
+def _start(problem: Problem, A: Operator, method: Solver[Any], transform: str, training: Array | None) -> list[Channel]:
     conditioned = problem.conditioned
-    rows, columns = conditioned.A.shape
+    rows, columns = A.shape
     units = [rms(y) * (rows / columns) ** 0.5 for y in conditioned.y]
     # The answer to y = 0 is a blank image, which a unit of 0 makes of anything; so no solver need meet that case.
     scaled = [
@@ -145,11 +147,11 @@ def _start(problem: Problem, method: Solver[Any], transform: str, training: Arra
         transform = "identity"
     elif transform not in method.transforms:
         transform = sparsest_transform(
-            conditioned.A, scaled[int(np.argmax(units))], problem.grid, method.auto_transforms, method.clustered
+            A, scaled[int(np.argmax(units))], problem.grid, method.auto_transforms, method.clustered
         )
     is_basis = transform not in ("auto", "patches")
     basis = make_basis(transform, problem.grid, training)
-    dictionary = Dictionary(conditioned.A, basis, conditioned.uneven_columns and is_basis)
+    dictionary = Dictionary(A, basis, conditioned.uneven_columns and is_basis)
 
     channels = []
     for index, (y, unit) in enumerate(zip(scaled, units, strict=True)):

@@ -49,7 +49,10 @@ class Channel:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A run after ``iterations`` iterations and ``seconds`` of the solver's own time, set-up included.
+    """A run after ``iterations`` iterations.
+
+    ``seconds`` and ``cpu_seconds`` (of the calling thread) are the solver's own: set-up counts, and compiling does not.
+    ``products`` counts those with A or its adjoint; it is None if the solver worked on A's entries instead.
 
     The arrays are worked out when first read. For colour or many frames, the maps, edges and noise are those of the
     first channel: the brightness, or the first frame.
@@ -58,6 +61,8 @@ class Result:
     solver: str
     iterations: int
     seconds: float
+    cpu_seconds: float
+    products: int | None
     status: Status
     method: Solver[Any] = field(repr=False)
     problem: Problem = field(repr=False)

@@ -1,12 +1,15 @@
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 import pytest
+from scipy.sparse.linalg import LinearOperator
 
 import oamrf_core as oa
-from oamrf_core import recovery
+from oamrf_core import recovery, stopwatch
 from oamrf_core.gallery import gallery_image
 from oamrf_core.solvers.base import Solver
+from oamrf_core.solvers.tv import TotalVariation
 
 
 @pytest.fixture
@@ -38,6 +41,54 @@ def test_divergence_keeps_the_last_sound_estimate(factor, problem, monkeypatch):
     sound, last = oa.iterate(problem, "oamrf", "identity")
     assert last.status == "diverged"
     np.testing.assert_array_equal(last.image, sound.image)
+
+
+def test_the_clock_stops_while_kernels_compile(problem, monkeypatch):
+    now, onlooker = np.zeros(2), stopwatch.Stopwatch()
+    monkeypatch.setattr(stopwatch, "_clocks", now.copy)
+
+    def slow_to_compile():
+        pass
+
+    @numba.extending.overload(slow_to_compile)
+    def _():
+        now[:] += 100 * onlooker.paused
+        return lambda: 1
+
+    class Compiling(TotalVariation):
+        def step(self, system, state):
+            now[:] += (3, 2)
+            numba.njit(lambda: slow_to_compile())()
+            return state
+
+    monkeypatch.setattr(recovery, "make_solver", lambda name: Compiling(max_iter=1))
+    with onlooker:
+        result = oa.recover(problem, "tv")
+    assert now[0] > 100
+    assert (result.seconds, result.cpu_seconds) == pytest.approx((3, 2))
+    assert not onlooker.paused
+
+
+@pytest.mark.parametrize("solver", ["lasso", "tv", "omp", "cosamp", "turbo-amp", "oamrf-plus"])
+def test_products_are_those_that_the_users_operator_saw(solver):
+    simulated, calls = oa.simulate(gallery_image("face-1", 16), sensing="fast"), []
+    A = LinearOperator(
+        simulated.A.shape,
+        lambda x: calls.append(1) or simulated.A.forward(x),
+        lambda y: calls.append(1) or simulated.A.backward(y),
+    )
+    problem = oa.Problem(A, simulated.y, (16, 16))
+    assert problem.conditioned
+    calls.clear()
+    products = oa.recover(problem, solver, max_iter=5).products
+    assert products == len(calls) > 0
+    looked_at = [(step.products, step.residual, step.std) for step in oa.iterate(problem, solver, max_iter=5)]
+    assert looked_at[-1][0] == products
+
+
+@pytest.mark.parametrize("solver", ["oamrf", "omp", "oamrf-plus"])
+def test_work_on_the_matrix_has_no_count_of_products(solver, problem):
+    assert oa.recover(problem, solver, max_iter=2).products is None
 
 
 def test_frames_are_recovered_one_by_one(problem):

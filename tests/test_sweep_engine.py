@@ -2,12 +2,12 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import numba
 import numpy as np
 import pandas as pd
 import psutil
@@ -16,10 +16,9 @@ from PIL import Image
 from threadpoolctl import threadpool_info
 
 from oamrf_core import InputError, psnr, recover, simulate
-from oamrf_core.experiments import stopwatch
+from oamrf_core.experiments import workers
 from oamrf_core.experiments.cases import Case
 from oamrf_core.experiments.engine import run_cases
-from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.experiments.sweep import summarise, sweep
 from oamrf_core.experiments.values import parse_values
 from oamrf_core.gallery import gallery_image
@@ -139,6 +138,46 @@ def test_a_wider_grid_keeps_the_rows_and_a_different_one_is_refused(tmp_path):
     assert out.read_bytes() == content
 
 
+def test_rows_of_an_edited_solver_are_kept_but_not_mixed_in_unasked(tmp_path):
+    package, out = tmp_path / "oamrf_core", tmp_path / "sweep.csv"
+    shutil.copytree(ROOT / "oamrf_core", package, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "assets" / "gallery", tmp_path / "assets" / "gallery")
+
+    def run_after_editing(file, *flags):
+        with (package / file).open("a", encoding="utf-8") as source:
+            source.write("EDITED = True\n")
+        command = [sys.executable, "-m", "oamrf_core", "sweep", "--count=1", "--solver=oracle", "-j1", *flags]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    run_after_editing("ui/live.py", "--rate=0.4")
+    assert run_after_editing("ui/live.py", "--rate=0.4,0.5").returncode == 0
+    before = lines(out)
+    assert "--mix-code" in run_after_editing("solvers/oracle.py", "--rate=0.4,0.5,0.6").stderr
+    assert lines(out) == before
+    run_after_editing("ui/live.py", "--rate=0.4,0.5,0.6", "--mix-code")
+    *old, new = lines(out)
+    assert old == before
+    assert old[0]["code"] == old[1]["code"] != new["code"]
+
+
+def test_rows_of_an_edited_function_are_not_mixed_in(tmp_path):
+    def measure():
+        return {"value": 1}
+
+    run_cases([Case({}, measure)], ["value"], out=tmp_path / "t.csv", jobs=1)
+
+    def measure():
+        return {"value": 2}
+
+    with pytest.raises(InputError, match="before an edit"):
+        run_cases([Case({}, measure)], ["value"], out=tmp_path / "t.csv", jobs=1)
+
+
+def test_a_worker_with_other_code_gives_no_results(monkeypatch):
+    monkeypatch.setattr(workers, "LIBRARY_CODE", "as loaded before an edit")
+    assert "other code" in run_cases([Case({}, lambda: {"value": 1})], ["value"], jobs=2)["error"][0]
+
+
 def test_another_image_of_the_same_name_is_not_mixed_in(tmp_path):
     picture, out = tmp_path / "=cmd,a.png", tmp_path / "table.csv"
     Image.fromarray(np.eye(8, dtype=np.uint8) * 255).save(picture)
@@ -218,25 +257,6 @@ def test_values_are_lists_or_ranges():
     for text in ("", "2", "x", "0.1:0.1:0.5", "0:1", "0:1:1e-9", "0:inf:1", "nan"):
         with pytest.raises(InputError):
             parse_values("rate", text, rate)
-
-
-def test_the_stopwatch_stops_while_numba_compiles(monkeypatch):
-    now = np.zeros(2)
-    monkeypatch.setattr(stopwatch, "_clocks", now.copy)
-
-    def slow_to_compile():
-        pass
-
-    @numba.extending.overload(slow_to_compile)
-    def _():
-        now[:] += 100
-        return lambda: 1
-
-    with Stopwatch() as watch:
-        now += 2
-        numba.njit(lambda: slow_to_compile())()
-    assert now[0] > 100
-    assert (watch.seconds, watch.cpu_seconds) == pytest.approx((2, 2))
 
 
 @pytest.fixture

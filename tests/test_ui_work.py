@@ -4,11 +4,9 @@ import itertools
 import threading
 import time
 
-import numba
 import pytest
 
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.ui.work import Job, Queue
 
 
@@ -38,25 +36,6 @@ def queue():
     made = Queue(workers=1, capacity=3, memory=100)
     yield made
     made.close()
-
-
-def test_compiling_is_announced_and_left_out_of_a_solvers_time(monkeypatch):
-    clock, watch = [0.0], Stopwatch()
-    monkeypatch.setattr(time, "thread_time", lambda: clock[0])
-
-    def kernel():
-        raise NotImplementedError
-
-    @numba.extending.overload(kernel)
-    def slow_to_compile():
-        clock[0] += 100 if watch.compiling else 0
-        return lambda: 2
-
-    with watch:
-        spent = numba.njit(lambda: kernel() + 1)()
-        clock[0] += spent
-    assert clock[0] > 100
-    assert (watch.cpu_seconds, watch.compiling) == (pytest.approx(3), False)
 
 
 def test_an_endless_job_does_not_hold_up_a_short_one(queue):

@@ -11,6 +11,12 @@ const COLUMNS = [
   { title: "NMSE", field: "nmse", format: decibels, best: 1 },
   { title: "Time", field: "seconds", format: duration, best: 1 },
   { title: "Steps", field: "iteration", format: String },
+  {
+    title: "Products",
+    field: "products",
+    format: (value) => value.toLocaleString("en"),
+    hint: "Products with A or its adjoint. A dash: the method works on the matrix's entries, so a count means nothing.",
+  },
   { title: "Residual", field: "residual", format: (value) => brief(value, 2) },
   { title: "Transform", field: "transform" },
   { title: "Status", field: "state" },
@@ -32,14 +38,14 @@ export class TableCard extends Card {
     super(viewer, id, "table");
     this.headings = COLUMNS.map((column) => {
       const button = el("button", { onclick: () => viewer.act(() => this.#sortBy(column)) }, column.title);
-      return el("th", { scope: "col", class: column.format ? "number" : "" }, button);
+      return el("th", { scope: "col", title: column.hint ?? "", class: column.format ? "number" : "" }, button);
     });
     this.body = el("tbody");
     this.stage.append(el("table", {}, el("thead", {}, el("tr", {}, ...this.headings)), this.body));
     this.tools.remove();
     this.label({
       title: "Results",
-      caption: "Each method at its latest iteration, the best in bold. Click a heading to sort.",
+      caption: "Each method at its latest iteration, the best in bold. Click a heading to sort. Products with A are counted unless a method works on its entries.",
     });
   }
 
@@ -61,7 +67,7 @@ export class TableCard extends Card {
       const text = value == null ? "–" : (column.format?.(value) ?? value);
       const node = el(
         "td",
-        { class: classes.filter(Boolean).join(" "), title: column.field === "state" ? row.note : "" },
+        { class: classes.filter(Boolean).join(" "), title: column.field === "state" ? row.note : (column.hint ?? "") },
         text,
       );
       return isKnown(column) ? [node] : [];

@@ -21,6 +21,7 @@ _SHOWN_ROWS = 60
 _SHOWN_FAILURES = 5
 
 Count = Annotated[int | None, typer.Option(min=1, help="How many images to take from each set.")]
+MixCode = Annotated[bool, typer.Option("--mix-code", help="Resume though the code has changed since.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Processes to use.", show_default="every core")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 
@@ -52,6 +53,7 @@ def sweep(
     size: Annotated[int | None, typer.Option(min=1, help="Cut and resize images to a square of this side.")] = None,
     count: Count = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The CSV table.")] = Path("sweep.csv"),
+    mix_code: MixCode = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -89,6 +91,7 @@ def sweep(
             size=size,
             count=count,
             out=output,
+            mix_code=mix_code,
             jobs=jobs,
             scheduler=scheduler,
             progress=report,
@@ -107,6 +110,7 @@ def reproduce(
     full: Annotated[bool, typer.Option("--full", help="Use the full setting, not the quick one.")] = False,
     count: Count = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")] = Path("results"),
+    mix_code: MixCode = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -121,7 +125,8 @@ def reproduce(
     from oamrf_core.experiments.report import reproduce as run
 
     with _progress("Running") as report:
-        done = run(experiment, Request(full, images, count), output, jobs=jobs, scheduler=scheduler, progress=report)
+        request = Request(full, images, count)
+        done = run(experiment, request, output, mix_code=mix_code, jobs=jobs, scheduler=scheduler, progress=report)
     _finish(done.table, done.summary, done.table_path)
     say(f"Wrote the figures to {done.page_path}; open it in a browser.")
 

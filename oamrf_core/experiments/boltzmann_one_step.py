@@ -11,7 +11,6 @@ from oamrf_core.experiments.boltzmann_machines import CHAIN_LENGTH, GRID, cluste
 from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.catalogue import Experiment, Request
 from oamrf_core.experiments.figures import curves, title_of
-from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.metrics import nmse, support_f1
 from oamrf_core.problem import simulate
 from oamrf_core.recovery import iterate
@@ -43,8 +42,7 @@ def compare(family: str, rate: float, snr_db: float, solver: str, index: int, tr
     """Recover one signal. ``f1`` scores the solver's own support, and ``f1_largest`` its K largest coefficients."""
     signal, log_odds = draw_signal(family, index)
     problem = simulate(signal, rate, snr_db, seed=index)
-    with Stopwatch() as watch:
-        steps = list(iterate(problem, solver, "identity"))
+    steps = list(iterate(problem, solver, "identity"))
     scored = steps if traced else steps[-1:]
     series = {
         "kl": [divergence(step.maps["unary"] + step.maps["pairwise"], log_odds) for step in scored],
@@ -57,7 +55,7 @@ def compare(family: str, rate: float, snr_db: float, solver: str, index: int, tr
     # In a trace, a run that has stopped keeps its last value.
     kept = np.minimum(np.arange(_TRACE_LENGTH), len(scored) - 1)
     row |= {f"{name}_trace": np.array(values)[kept] for name, values in series.items() if traced}
-    return row | {"cpu_seconds": watch.cpu_seconds}
+    return row | {"cpu_seconds": steps[-1].cpu_seconds}
 
 
 def _cases(request: Request) -> list[Case]:

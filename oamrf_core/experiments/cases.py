@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from oamrf_core import __version__
 from oamrf_core.errors import InputError
 from oamrf_core.options import Value
 
@@ -29,9 +28,9 @@ class Case:
 
     @cached_property
     def key(self) -> str:
-        """A digest of all that decides the row, pixels included. The letter stops spreadsheets reading a number."""
+        """A digest of the row's inputs, pixels included. The letter stops spreadsheets reading a number."""
         name = f"{self.function.__module__}.{self.function.__qualname__}"
-        return "c" + fingerprint([__version__, name, dict(self.labels), self.arguments])
+        return "c" + fingerprint([name, dict(self.labels), self.arguments])
 
     def run(self) -> Row:
         """The measures, and ``error``: the reason for a failure, or an empty string."""

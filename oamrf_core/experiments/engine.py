@@ -19,6 +19,7 @@ def run_cases(
     arrays: Sequence[str] = (),
     *,
     out: str | os.PathLike[str] | None = None,
+    mix_code: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -31,6 +32,8 @@ def run_cases(
         The names of the plain values, and of the arrays, that each case returns.
     out
         A CSV file that gains each row as it arrives. Cases already in it are not run again, unless they failed.
+    mix_code
+        Keep rows of ``out`` that other code made, rather than refuse the file. The column ``code`` tells them apart.
     jobs
         How many processes to use: by default one for each core. With 1 the cases run in this process.
     scheduler
@@ -42,7 +45,7 @@ def run_cases(
         raise InputError(f"jobs must be at least 1, not {jobs}; leave it out to use every core.")
     layout = Layout(list({case.key: case for case in cases}.values()), measures)
     store = None if out is None else Store(Path(out), layout, arrays)
-    rows = store.resume() if store else {}
+    rows = store.resume(mix_code) if store else {}
     report = progress or (lambda done, total: None)
     report(len(rows), len(layout.cases))
     if waiting := [case for case in layout.cases if case.key not in rows]:

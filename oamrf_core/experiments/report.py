@@ -38,6 +38,7 @@ def reproduce(
     request: Request,
     folder: Path,
     *,
+    mix_code: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -57,7 +58,14 @@ def reproduce(
         raise InputError(f"Cannot make the folder {folder} ({error.strerror}); choose another output.") from None
     _require_own_page(page_path)
     table = run_cases(
-        cases, chosen.measures, chosen.arrays, out=table_path, jobs=jobs, scheduler=scheduler, progress=progress
+        cases,
+        chosen.measures,
+        chosen.arrays,
+        out=table_path,
+        mix_code=mix_code,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
     )
     if (table["error"] != "").all():
         return Report(table, None, table_path, page_path)

@@ -11,20 +11,21 @@ import numpy as np
 
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.cases import Case, Row
+from oamrf_core.experiments.code import code_of
 from oamrf_core.files.sources import opened
 from oamrf_core.files.writing import check_output, csv_bytes, whole_file, write_whole
 
 
 class Layout:
-    """The columns of a table: labels, measures, the reason for a failure, and the case's key."""
+    """The columns of a table: labels, measures, the reason for a failure, the code that ran, and the case's key."""
 
     def __init__(self, cases: Sequence[Case], measures: Sequence[str]) -> None:
         self.cases, self.measures = cases, tuple(measures)
         labels = dict.fromkeys(name for case in cases for name in case.labels)
-        self.columns = [*labels, *measures, "error", "case"]
+        self.columns = [*labels, *measures, "error", "code", "case"]
 
     def record(self, case: Case, row: Row) -> Row:
-        return {**case.labels, **row, "case": case.key}
+        return {**case.labels, "code": code_of(case.function), **row, "case": case.key}
 
     def records(self, rows: Mapping[str, Row]) -> list[Row]:
         """The finished rows, given by key, in the order of the cases."""
@@ -44,13 +45,23 @@ class Store:
         if arrays and self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is in the way of this table's pictures; choose another output.")
 
-    def resume(self) -> dict[str, Row]:
-        """The sound rows already saved, by key. A file that holds anything but this sweep's rows is refused."""
+    def resume(self, mix_code: bool) -> dict[str, Row]:
+        """The sound rows already saved, by key.
+
+        A file that holds anything but this sweep's rows is refused, and so are rows of other code unless ``mix_code``.
+        """
         rows = {}
         for record in self._saved():
             if not record["error"] and (arrays := self._load_arrays(record["case"])) is not None:
                 measures = {name: _value(record[name]) for name in self.layout.measures}
-                rows[record["case"]] = {**measures, **arrays, "error": ""}
+                rows[record["case"]] = {**measures, **arrays, "error": "", "code": record["code"]}
+        stale = sum(rows[c.key]["code"] != code_of(c.function) for c in self.layout.cases if c.key in rows)
+        if stale and not mix_code:
+            raise InputError(
+                f"{stale:,} of the rows in {self.path} were made by another version of the code, or before an edit to "
+                "it; choose another output, or move it. If the change cannot affect them, keep them with --mix-code "
+                "(in Python, mix_code=True)."
+            )
         self.rewrite(rows)
         return rows
 

@@ -17,16 +17,24 @@ from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.engine import run_cases
 from oamrf_core.experiments.samples import Sample, find_samples
 from oamrf_core.experiments.setup import Method, Scene
-from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.metrics import nmse, psnr, ssim
 from oamrf_core.options import Option, Value, options_of
 from oamrf_core.problem import Acquisition
 from oamrf_core.recovery import iterate
-from oamrf_core.result import Status
 from oamrf_core.solvers.registry import DEFAULT_SOLVER, make_solver, solver_class
 from oamrf_core.transforms.catalogue import check_transform
 
-MEASURES = ("used_transform", "psnr_db", "ssim", "nmse_db", "iterations", "status", "seconds", "cpu_seconds")
+MEASURES = (
+    "used_transform",
+    "psnr_db",
+    "ssim",
+    "nmse_db",
+    "iterations",
+    "status",
+    "products",
+    "seconds",
+    "cpu_seconds",
+)
 MAX_CASES = 200_000
 
 _POSITIVE = Option(1, "", 1, 10**9)
@@ -56,6 +64,7 @@ def sweep(
     size: int | None = None,
     count: int | None = None,
     out: str | os.PathLike[str] | None = None,
+    mix_code: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -70,7 +79,7 @@ def sweep(
         Values by name. "tol" goes to every solver that has that option, and "lasso.tol" to that solver alone.
     size, count
         The side of the square that images are resized to, and how many to take from each set. By default, no change.
-    out, jobs, scheduler, progress
+    out, mix_code, jobs, scheduler, progress
         As for ``run_cases``.
     """
     for name, value in (("size", size), ("count", count)):
@@ -86,7 +95,7 @@ def sweep(
     samples = [one for name in _each("images", images) for one in find_samples(name, count, size, trained=trained)]
     check_count(runs * len(samples))
     cases = [recovery_case(*combination) for combination in product(samples, scenes, methods)]
-    return run_cases(cases, MEASURES, out=out, jobs=jobs, scheduler=scheduler, progress=progress)
+    return run_cases(cases, MEASURES, out=out, mix_code=mix_code, jobs=jobs, scheduler=scheduler, progress=progress)
 
 
 def summarise(table: pd.DataFrame) -> pd.DataFrame:
@@ -161,12 +170,7 @@ def _recover(run: Run) -> Generator[None, None, Row]:
     start = partial(iterate, problem, method.solver, method.transform, training=training, **options)
     if solver_class(method.solver).needs_training:
         next(start())  # trained priors are cached, so only the first case to use one would pay for it
-    steps, watch = start(), Stopwatch()
-    while True:
-        with watch:
-            result = next(steps)
-        if result.status is not Status.RUNNING:
-            break
+    for result in start():  # noqa: B007  (the last one is scored)
         yield
     estimate, truth = result.image, np.asarray(problem.truth)
     return {
@@ -176,8 +180,9 @@ def _recover(run: Run) -> Generator[None, None, Row]:
         "nmse_db": nmse(estimate, truth),
         "iterations": result.iterations,
         "status": result.status.value,
-        "seconds": watch.seconds,
-        "cpu_seconds": watch.cpu_seconds,
+        "products": math.nan if result.products is None else result.products,
+        "seconds": result.seconds,
+        "cpu_seconds": result.cpu_seconds,
         **({"estimate": estimate, "truth": truth} if run.keep_images else {}),
     }
 

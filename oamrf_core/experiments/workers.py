@@ -13,13 +13,14 @@ from itertools import islice
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import threadpool_limits
 
-from oamrf_core import __version__
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.cases import Case, Row, failure
+from oamrf_core.experiments.code import LIBRARY_CODE
 
 Outcomes = Generator[tuple[Case, Row], None, None]
 
 _WORKER_DIED = "The worker process died; if it ran out of memory, use fewer jobs or smaller images."
+_OTHER_CODE = "A worker has other code; install the same on every machine, and restart Python after editing it."
 _CONNECT_SECONDS = 10
 _QUEUED_FOR_EACH_THREAD = 4
 _QUEUED_AT_LEAST = 64
@@ -47,7 +48,7 @@ def _in_processes(cases: dict[int, Case], processes: int) -> Generator[tuple[int
     # Asked for one job, joblib would run it in this process, where a crash ends the sweep.
     with parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent):
         pool = Parallel(max(processes, 2), return_as="generator_unordered", batch_size=1, max_nbytes=None)
-        results = pool(delayed(_numbered)(index, case) for index, case in cases.items())
+        results = pool(delayed(_numbered)(index, case, LIBRARY_CODE) for index, case in cases.items())
     yield from results
 
 
@@ -74,8 +75,8 @@ def _alone(case: Case) -> Row:
         return failure(_WORKER_DIED)
 
 
-def _numbered(index: int, case: Case) -> tuple[int, Row]:
-    return index, _run(case)
+def _numbered(index: int, case: Case, code: str) -> tuple[int, Row]:
+    return index, _run(case) if code == LIBRARY_CODE else failure(_OTHER_CODE)
 
 
 def _run(case: Case) -> Row:
@@ -102,7 +103,7 @@ def run_on_cluster(cases: Sequence[Case], scheduler: str) -> Outcomes:
 
         def send(count: int) -> None:
             for case in islice(waiting, count):
-                future = client.submit(_run_remotely, case, __version__, pure=False)
+                future = client.submit(_run_remotely, case, LIBRARY_CODE, pure=False)
                 sent[future.key] = case
                 finished.add(future)
 
@@ -120,8 +121,8 @@ def run_on_cluster(cases: Sequence[Case], scheduler: str) -> Outcomes:
             send(1)
 
 
-def _run_remotely(case: Case, version: str) -> Row:
-    if version != __version__:
-        return failure(f"A worker has version {__version__} of this package; install {version} there.")
+def _run_remotely(case: Case, code: str) -> Row:
+    if code != LIBRARY_CODE:
+        return failure(_OTHER_CODE)
     threadpool_limits(1)  # for good: the limit is the process's, so undoing it would reach the worker's other threads
     return case.run()

@@ -1,8 +1,9 @@
 """Real linear operators with an exact adjoint, and the wrappers for what users bring."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from copy import copy
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
@@ -136,6 +137,41 @@ class Functions(Operator):
 
     def backward(self, y: Array) -> Array:
         return self._backward(y)
+
+
+class ProductCounter:
+    """Counts the products made inside its ``with`` blocks by the operators that it has ``watched``.
+
+    ``products`` becomes None once one is read as a matrix, since no count describes the work done on that.
+    """
+
+    products: int | None = 0
+    _counting = False
+
+    def watched(self, A: Operator) -> Operator:
+        """A copy of the same class, since solvers choose their route by it. It shares A's arrays."""
+        twin = copy(A)
+        for name in ("forward", "backward"):
+            setattr(twin, name, partial(self._product, getattr(A, name)))
+        twin.dense = partial(self._matrix, A)  # type: ignore[method-assign]
+        return twin
+
+    def __enter__(self) -> Self:
+        self._counting = True
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._counting = False
+
+    def _product(self, apply: Callable[[Array], Array], vector: Array) -> Array:
+        if self._counting and self.products is not None:
+            self.products += 1
+        return apply(vector)
+
+    def _matrix(self, A: Operator) -> Array:
+        if self._counting:
+            self.products = None
+        return A.dense()
 
 
 def as_operator(A: Any) -> tuple[Operator, bool]:

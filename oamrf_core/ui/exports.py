@@ -22,6 +22,7 @@ _COLUMNS = {
     "transform": "transform",
     "iteration": "iteration",
     "seconds": "seconds",
+    "products": "products",
     "psnr_db": "psnr",
     "ssim": "ssim",
     "nmse_db": "nmse",

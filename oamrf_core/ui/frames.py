@@ -49,7 +49,7 @@ def graph_layer(edges: Array, sites: int) -> Layer:
     return Layer(bits, offsets=tuple(offsets.tolist()))
 
 
-def make_frame(result: Result, seconds: float, detailed: bool, before: Frame | None) -> Frame:
+def make_frame(result: Result, detailed: bool, before: Frame | None) -> Frame:
     """The picture and its scores; if ``detailed``, the solver's maps, graph and uncertainty too."""
     problem = result.problem
     layers = {"image": picture_layer(result.image, problem.grid)}
@@ -73,7 +73,7 @@ def make_frame(result: Result, seconds: float, detailed: bool, before: Frame | N
         for name, value in scores.items()
         if not math.isnan(value)
     }
-    return Frame(result.iterations, seconds, result.transform, layers, **known)
+    return Frame(result.iterations, result.cpu_seconds, result.transform, layers, result.products, **known)
 
 
 def frame_bytes(frame: Frame, before: Frame | None = None) -> int:

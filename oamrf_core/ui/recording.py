@@ -36,6 +36,7 @@ class Frame:
     seconds: float
     transform: str
     layers: dict[str, Layer]
+    products: int | None = None
     residual: float | None = None
     noise: float | None = None
     true_noise: float | None = None

@@ -7,9 +7,9 @@ from collections.abc import Callable, Generator, Hashable
 from typing import Self
 
 from oamrf_core.experiments.setup import Method
-from oamrf_core.experiments.stopwatch import Stopwatch
 from oamrf_core.result import Result, Status
 from oamrf_core.solvers.registry import solver_class
+from oamrf_core.stopwatch import Stopwatch
 from oamrf_core.ui.frames import frame_bytes, kept_iterations, make_frame
 from oamrf_core.ui.recording import About, Frame, Track
 from oamrf_core.ui.sharing import MEGABYTE, allowance
@@ -35,7 +35,7 @@ class Run:
 
     def __init__(self) -> None:
         self.id, self.state, self.size = secrets.token_hex(6), "waiting", 0
-        self._watch = Stopwatch()
+        self._watch = Stopwatch()  # only to tell, from another thread, that kernels are compiling
 
     def start(self, watcher: str) -> Self:
         self.job.want(watcher)
@@ -49,7 +49,7 @@ class Run:
             return Track(self.id, about, "failed", self.job.error, True, tuple(self.job.items))
         if self.job.stopped:
             state = Status.CANCELLED
-        elif self._watch.compiling:
+        elif self._watch.paused:
             state = "compiling"
         note = _NOTES.get(state) or Status(state).advice
         return Track(self.id, about, str(state), note, done, tuple(self.job.items))
@@ -83,7 +83,7 @@ class SolverRun(Run):
             if not last and result.iterations not in kept:
                 yield None
                 continue
-            before, frame = frame, make_frame(result, self._watch.cpu_seconds, detailed, frame)
+            before, frame = frame, make_frame(result, detailed, frame)
             if before is None:
                 most = min(self._budget // frame_bytes(frame), _MOST_FRAMES[detailed])
                 kept = kept_iterations(result.method.max_iter, most)

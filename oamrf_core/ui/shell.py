@@ -65,7 +65,7 @@ def _warm_up() -> Generator[None, None, None]:
     problem = Setup.scene.measure()
     for method in live_methods(Setup.method, Setup.baselines):
         for result in islice(method.iterate(problem), 2):
-            make_frame(result, 0.0, True, None)
+            make_frame(result, True, None)
             yield
     # The libraries' objects would otherwise be searched for garbage again and again, while everyone waits.
     gc.collect()

@@ -5,51 +5,49 @@ import time
 from typing import Any, Self
 
 import numpy as np
-from numba.core import event
 
 from oamrf_core.arrays import Array
 
 
-class _CompilerTime(threading.local, event.Listener):
-    """For each thread, the time spent so far under Numba's compiler lock, which loading from its cache takes too."""
+class _Pauses(threading.local):
+    """For each thread, the time that its stopwatches leave out. Pauses may nest."""
 
     depth = 0
     spent = np.zeros(2)
 
-    def on_start(self, _: event.Event) -> None:
+    def begin(self) -> None:
         if not self.depth:
             self.since = _clocks()
         self.depth += 1
 
-    def on_end(self, _: event.Event) -> None:
+    def end(self) -> None:
         if self.depth == 1:
             self.spent = self.spent + _clocks() - self.since
-        self.depth = max(self.depth - 1, 0)  # another thread may have been compiling when this was registered
+        self.depth = max(self.depth - 1, 0)  # a thread may have been compiling before anything listened
 
 
-_compiler = _CompilerTime()
-event.register("numba:compiler_lock", _compiler)
+PAUSES = _Pauses()
 
 
 class Stopwatch:
-    """This thread's wall-clock and CPU time in its ``with`` blocks, less what Numba spends compiling kernels."""
+    """This thread's wall-clock and CPU time in its ``with`` blocks, less its ``PAUSES``."""
 
     seconds = cpu_seconds = 0.0
     _timed_thread: dict[str, Any] | None = None
 
     @property
-    def compiling(self) -> bool:
-        """Whether the timed thread is compiling now. Any thread may ask."""
+    def paused(self) -> bool:
+        """Whether the timed thread is in a pause now. Any thread may ask."""
         return bool((self._timed_thread or {}).get("depth"))
 
     def __enter__(self) -> Self:
-        self._timed_thread = vars(_compiler)
-        self._started = _clocks() - _compiler.spent
+        self._timed_thread = vars(PAUSES)
+        self._started = _clocks() - PAUSES.spent
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._timed_thread = None
-        wall, cpu = (_clocks() - _compiler.spent - self._started).tolist()
+        wall, cpu = (_clocks() - PAUSES.spent - self._started).tolist()
         self.seconds += wall
         self.cpu_seconds += cpu
 
