@@ -4,6 +4,7 @@ import io
 import struct
 import zlib
 
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -58,6 +59,44 @@ def test_deep_pictures_keep_their_levels_and_say_how_they_were_scaled(format, bi
     assert f"{2**bits - 1} is white" in picture.notes[0]
 
 
+TWELVE_BITS = np.uint16(np.rint(4095 * np.dstack([RAMP, 1 - RAMP, RAMP / 2])))
+OPAQUE = np.full(RAMP.shape, 65535, np.uint16)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        imagecodecs.png_encode(TWELVE_BITS),
+        imagecodecs.png_encode(np.dstack([TWELVE_BITS, OPAQUE])),
+        written(tifffile.imwrite, TWELVE_BITS, compression="lzw"),
+        written(tifffile.imwrite, TWELVE_BITS, bitspersample=12),
+        written(tifffile.imwrite, np.dstack([TWELVE_BITS, TWELVE_BITS[..., 1]]), photometric="rgb", extrasamples=[0]),
+        b"P6 36 24 65535\n" + TWELVE_BITS.astype(">u2").tobytes(),
+    ],
+    ids=["PNG", "PNG with alpha", "LZW TIFF", "packed TIFF", "TIFF with infrared", "PPM"],
+)
+def test_deep_colour_keeps_every_level(content):
+    assert load_image(content, colour=True) == pytest.approx(TWELVE_BITS / 4095)
+
+
+def test_a_deep_grey_png_with_alpha_keeps_every_level_and_is_turned_upright():
+    grey = TWELVE_BITS[..., 0]
+    plain = imagecodecs.png_encode(np.rot90(np.dstack([grey, OPAQUE * (RAMP < 0.5)])).copy())
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    chunk = b"eXIf" + exif.tobytes()[6:]
+    content = plain[:33] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + plain[33:]
+    assert load_image(content) == pytest.approx(np.where(RAMP < 0.5, grey / 4095, 1))
+
+
+def test_a_ten_bit_heic_keeps_its_levels():
+    stream = io.BytesIO()
+    pillow_heif.from_bytes("RGB;16", (36, 24), (16 * TWELVE_BITS).tobytes()).save(
+        stream, quality=-1, chroma=444, matrix_coefficients=0
+    )
+    assert np.abs(load_image(stream, colour=True) - TWELVE_BITS / 4095).max() < 0.0011
+
+
 @pytest.mark.parametrize(
     ("stored", "how"),
     [
@@ -66,6 +105,7 @@ def test_deep_pictures_keep_their_levels_and_say_how_they_were_scaled(format, bi
         (np.int16(RAMP * 30000 - 10000), {}),
         (np.uint16(RAMP * 65535), {"byteorder": ">"}),
         (np.float32(RAMP), {"byteorder": ">", "compression": "zlib"}),
+        (np.float32(RAMP), {"byteorder": ">", "compression": "lzw", "predictor": True}),
         (np.uint16((1 - RAMP) * 65535), {"photometric": "miniswhite"}),
         (np.uint16(np.dstack([RAMP] * 3) * 65535), {"photometric": "rgb"}),
         (np.float32([RAMP] * 3), {"photometric": "rgb", "planarconfig": "separate"}),
@@ -73,6 +113,10 @@ def test_deep_pictures_keep_their_levels_and_say_how_they_were_scaled(format, bi
 )
 def test_scientific_tiffs(stored, how):
     assert np.abs(load_image(written(tifffile.imwrite, stored, **how)) - RAMP).max() < 1e-4
+
+
+def test_a_tiff_of_signed_bytes_does_not_wrap_round():
+    assert np.abs(load_image(written(tifffile.imwrite, np.int8(np.rint(200 * RAMP - 100)))) - RAMP).max() < 0.003
 
 
 @pytest.mark.parametrize(("ink", "paper"), [(0, 1), (255, 0)])
@@ -159,6 +203,7 @@ def png_header_claiming(side):
         (b"%!PS-Adobe-3.0 EPSF-3.0", {}, "not a picture"),
         (encoded(GREY.resize((300, 200)), "JPEG")[:-900], {}, "cut off"),
         (encoded(GREY, "PNG")[:-40], {}, "cut off"),
+        (imagecodecs.png_encode(TWELVE_BITS)[:-40], {}, "cut off"),
         (written(np.save, RAMP)[:-8], {}, "cut off"),
         (png_header_claiming(13_000), {}, "over the limit"),
         (png_header_claiming(100_000), {}, "over the limit"),

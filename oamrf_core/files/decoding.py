@@ -1,5 +1,6 @@
 """Picture files as upright arrays, at the depth that they were stored in."""
 
+import logging
 import math
 import warnings
 from collections.abc import Callable
@@ -10,15 +11,17 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from oamrf_core.arrays import Array, Shape
 from oamrf_core.errors import InputError
-from oamrf_core.files.sources import NPY_MAGIC, check_unpacked, npy_header, peek, read_npy
+from oamrf_core.files.sources import NPY_MAGIC, TIFF_MAGIC, check_unpacked, npy_header, peek, read_npy
 
 MAX_FILE_PIXELS = 150_000_000
 """Pixels in a picture file, before it is cropped and resized."""
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
-_TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PNG_DEPTH_AT = 24
 _ORIENTATION_TAG = 0x0112
 _SIDEWAYS = (5, 6, 7, 8)
+
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())  # libpng would print a warning for interlacing
 
 
 def decode(stream: IO[bytes], name: str, spare: Callable[[Shape], int]) -> tuple[Array, bool]:
@@ -26,19 +29,20 @@ def decode(stream: IO[bytes], name: str, spare: Callable[[Shape], int]) -> tuple
 
     ``spare(shape)`` is the factor by which a picture of that shape may be shrunk while it is decoded.
     """
-    head = peek(stream, 12)
+    head = peek(stream, _PNG_DEPTH_AT + 1)
     if head.startswith(NPY_MAGIC):
         shape, _ = npy_header(stream)
         _check_size(name, math.prod(sorted(shape)[-2:]))
         stream.seek(0)
         return read_npy(stream, name), False
-    if head.startswith(_TIFF_MAGIC) and (pixels := _deep_tiff(stream, name)) is not None:
+    if head.startswith(TIFF_MAGIC) and (pixels := _deep_tiff(stream, name)) is not None:
         return pixels, False
     stream.seek(0)
     # Pillow warns of large pictures and odd metadata; the limit here is our own, and metadata is not needed.
     with warnings.catch_warnings(action="ignore"), _open(stream, name, head) as picture:
         _check_size(name, picture.width * picture.height)
-        pixels = _pixels(picture, spare)
+        deep = _deep_pixels(picture, stream, head)
+        pixels = _pixels(picture, spare) if deep is None else deep
     return pixels, pixels.dtype == np.uint8
 
 
@@ -59,6 +63,28 @@ def _open(stream: IO[bytes], name: str, head: bytes) -> Image.Image:
         ) from None
 
 
+def _deep_pixels(picture: Image.Image, stream: IO[bytes], head: bytes) -> Array | None:
+    """The values of a picture that Pillow would cut to 8 bits, as it does all colour; None for any other."""
+    if picture.format == "PNG" and head[_PNG_DEPTH_AT] == 16:
+        import imagecodecs
+
+        exif = Image.Exif()
+        exif.load(picture.info.get("exif", b""))  # getexif would decode the picture a second time
+        stream.seek(0)
+        return _upright(imagecodecs.png_decode(stream.read()), exif.get(_ORIENTATION_TAG, 1))
+    if picture.format == "HEIF" and picture.info["bit_depth"] > 8:
+        import pillow_heif
+
+        return np.asarray(pillow_heif.open_heif(stream, convert_hdr_to_8bit=False))
+    if head.startswith(b"P6"):
+        _, _, start, how = picture.tile[0]
+        if isinstance(how, tuple) and how[1] > 255:  # the value of white
+            stream.seek(start)
+            values = np.frombuffer(stream.read(6 * picture.width * picture.height), ">u2")
+            return values.reshape(picture.height, picture.width, 3)
+    return None
+
+
 def _pixels(picture: Image.Image, spare: Callable[[Shape], int]) -> Array:
     if picture.format in ("JPEG", "MPO"):
         sideways = picture.getexif().get(_ORIENTATION_TAG, 1) in _SIDEWAYS
@@ -74,25 +100,25 @@ def _pixels(picture: Image.Image, spare: Callable[[Shape], int]) -> Array:
 
 
 def _deep_tiff(stream: IO[bytes], name: str) -> Array | None:
-    """The first page of a TIFF with 16 bits or more; None for one that is left to Pillow."""
+    """The first page of a TIFF whose values are signed or deeper than 8 bits; None for one that is left to Pillow."""
     import tifffile
 
     with tifffile.TiffFile(stream, name="picture.tif") as tiff:
         page = tiff.pages.first
         _check_size(name, page.imagelength * page.imagewidth)
-        if page.bitspersample not in (16, 32, 64) or page.photometric > tifffile.PHOTOMETRIC.RGB:
+        is_shallow = page.dtype is None or page.dtype in (np.bool_, np.uint8)
+        if is_shallow or page.photometric > tifffile.PHOTOMETRIC.RGB:
             return None
-        is_negative = page.photometric == tifffile.PHOTOMETRIC.MINISWHITE
-        if page.compression not in tifffile.TIFF.DECOMPRESSORS or page.predictor > tifffile.PREDICTOR.HORIZONTAL:
-            # Pillow has these codecs, but swaps the bytes of wide big-endian values twice, and inverts only 8 bits.
-            if is_negative or (tiff.byteorder == ">" and page.bitspersample > 16):
-                raise InputError(f"{name} is a kind of compressed TIFF that is not read; save it without compression.")
-            return None
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            raise InputError(f"{name} is a kind of compressed TIFF that is not read; save it without compression.")
         check_unpacked(name, page.nbytes)
         pixels, orientation = page.asarray(), page.tags.valueof(_ORIENTATION_TAG, 1)
     pixels = np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
-    if is_negative:
-        pixels = ~pixels if pixels.dtype.kind in "iu" else pixels.max() - pixels
+    if pixels.shape[2:] in ((2,), (4,)) and not any(page.extrasamples):
+        pixels = pixels[..., :-1]  # a further channel, such as infrared, is no transparency
+    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+        white = 2**page.bitspersample - 1 if pixels.dtype.kind == "u" else pixels.max()
+        pixels = ~pixels if pixels.dtype.kind == "i" else white - pixels
     return _upright(pixels, orientation)
 
 

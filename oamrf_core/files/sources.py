@@ -17,6 +17,7 @@ from oamrf_core.limits import MAX_MATRIX_ENTRIES
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
 NPY_MAGIC = b"\x93NUMPY"
+TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def source_name(source: Source) -> str:
