@@ -16,7 +16,7 @@ from oamrf_core.experiments.engine import run_cases
 from oamrf_core.experiments.figures import curves
 from oamrf_core.experiments.phase_transition import lasso_limit
 from oamrf_core.experiments.report import page, reproduce
-from oamrf_core.experiments.setup import Scene
+from oamrf_core.experiments.setup import Scene, solver_title
 from oamrf_core.gallery import gallery_image
 
 ON_IMAGES = ("rates", "noise", "examples", "clusters", "slides", "phase-transition")
@@ -49,7 +49,7 @@ def test_each_method_runs_and_the_page_is_drawn(name, digits):
     assert set(table["error"]) == {""}
     html = page("Title", chosen, table)
     assert html.count('class="plotly-graph-div"') == len(chosen.figures(table)) > 0
-    assert all(solver in html.rpartition("<table")[2] for solver in table["solver"])
+    assert all(solver_title(solver) in html.rpartition("<table")[2] for solver in table["solver"])
 
 
 def test_the_gallery_gives_the_papers_seven_panels_and_the_slides_their_size():

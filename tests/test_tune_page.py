@@ -104,9 +104,11 @@ def test_kept_curves_and_pinned_runs_outlast_their_sweep():
     visit.keep_curves()
     noisier = replace(SMALL, snr_db=10.0)
     series = chart_data(noisier, finished(noisier, visit), visit.kept_sweeps)["panels"][0]["series"]
-    assert [one["name"] for one in series] == ["omp", "oracle", "omp (kept: snr_db 30)", "oracle (kept: snr_db 30)"]
+    assert [one["name"] for one in series] == ["OMP", "Oracle", "OMP (kept: SNR (dB) 30)", "Oracle (kept: SNR (dB) 30)"]
     pinned = pinned_data(visit)
     assert (len(pinned["cards"]), len(pinned["links"])) == (2, 1)
+    assert pinned["cards"][0]["title"].startswith("OMP on")
+    assert pinned["links"][0]["text"].startswith("Compare OMP, Oracle on")
 
 
 def test_exact_recoveries_and_failures_can_be_drawn():
@@ -129,6 +131,7 @@ def test_the_controls_follow_the_link_and_the_link_the_controls():
     app = AppTest.from_file(str(Path(__file__).parents[1] / "pages" / "tune.py"), default_timeout=60)
     app.query_params.update({**to_query(SMALL), "oops": "1"})
     app.run()
+    assert "OA-MRF+" in app.sidebar.multiselect[0].options
     assert "oops" in app.warning[0].value
     app.sidebar.text_input[0].set_value("9").run()
     assert "M\\/N must be" in app.error[0].value

@@ -21,9 +21,9 @@ def _methods(transform: str, snr_db: float) -> dict[str, Method]:
     """BSBL gets the noise rule that its authors advise for the SNR."""
     noise_rule = ("noise_rule", "low-snr" if snr_db < _NOISY_BELOW_DB else "high-snr")
     blocks = {
-        f"bsbl ({rule.upper()})": Method("bsbl", transform, (noise_rule, ("rule", rule))) for rule in ("em", "bo")
+        f"BSBL ({rule.upper()})": Method("bsbl", transform, (noise_rule, ("rule", rule))) for rule in ("em", "bo")
     }
-    return {"oamrf": Method("oamrf", transform), "pc-sbl": Method("pc-sbl", transform), **blocks}
+    return {"OA-MRF": Method("oamrf", transform), "PC-SBL": Method("pc-sbl", transform), **blocks}
 
 
 def _cases(request: Request) -> list[Case]:

@@ -11,6 +11,7 @@ from plotly.colors import hex_to_rgb
 from plotly.subplots import make_subplots
 
 from oamrf_core.arrays import Array
+from oamrf_core.experiments.setup import solver_title
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#777777", "#999933", "#332288")
 _MARKERS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star", "hexagon")
@@ -30,11 +31,15 @@ TITLES = {
     "mse_percent": "Relative MSE (%)",
     "kl": "KL divergence",
     "f1": "F1 score",
+    "f1_largest": "F1 of the K largest",
+    "slides_nmse_db": "The slides' NMSE (dB)",
+    "slides_seconds": "The slides' time (s)",
+    "l1 theory": "l1 theory",
 }
 
 
 def title_of(column: str) -> str:
-    return TITLES.get(column, column.replace("_", " ").capitalize())
+    return TITLES.get(column, column[:1].upper() + column[1:].replace("_", " "))
 
 
 def curves(
@@ -49,7 +54,8 @@ def curves(
             points = (
                 rows.groupby(x, sort=pd.api.types.is_numeric_dtype(rows[x]))[y].agg(["mean", "sem"]).fillna({"sem": 0})
             )
-            for trace in _series(points, _text(name), names.index(name), name not in named, log_y):
+            label = solver_title(name) if by == "solver" else name
+            for trace in _series(points, _text(label), names.index(name), name not in named, log_y):
                 figure.add_trace(trace, **place)
             named.add(name)
     figure.update_layout(title_subtitle_text="Means, in bands of one standard error")

@@ -11,7 +11,7 @@ from oamrf_core.experiments.cases import Case
 from oamrf_core.experiments.catalogue import Experiment, Request
 from oamrf_core.experiments.figures import curves, picture_grid
 from oamrf_core.experiments.samples import Sample
-from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.setup import Method, Scene, solver_title
 from oamrf_core.experiments.sweep import MEASURES, recovery_case
 from oamrf_core.problem import Acquisition
 
@@ -107,7 +107,7 @@ def _examples(rows: pd.DataFrame, title: str) -> go.Figure:
         names.append(runs["image"].iloc[0])
         pictures.append([truth, *(found[name].estimate if name in found else truth * np.nan for name in solvers)])
         captions.append(["", *(f"{found[name].psnr_db:.1f} dB" if name in found else "failed" for name in solvers)])
-    return picture_grid(pictures, names, ["truth", *solvers], title=title, captions=captions)
+    return picture_grid(pictures, names, ["Truth", *map(solver_title, solvers)], title=title, captions=captions)
 
 
 RATES = Experiment(_rate_cases, MEASURES, lambda table: _mean_psnr(table, "rate"), _rate_figures)

@@ -12,7 +12,7 @@ from oamrf_core.arrays import Array
 from oamrf_core.experiments.cases import Case
 from oamrf_core.experiments.catalogue import Experiment, Request
 from oamrf_core.experiments.figures import panel_grid, title_of
-from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.setup import Method, Scene, solver_title
 from oamrf_core.experiments.sweep import MEASURES, recovery_case
 from oamrf_core.problem import Acquisition
 
@@ -63,13 +63,14 @@ def _summary(table: pd.DataFrame) -> pd.DataFrame:
 
 def _figures(table: pd.DataFrame) -> list[go.Figure]:
     success, solvers = _success(table), list(table["solver"].unique())
-    figure, places = panel_grid(solvers, f"Share of runs with NMSE below {SUCCESS_DB:g} dB. Dashed: the l1 limit")
+    title = f"Share of runs with NMSE below {SUCCESS_DB:g} dB. Dashed: the l1 limit"
+    figure, places = panel_grid([solver_title(solver) for solver in solvers], title)
     rates, sparsities = lasso_limit()
     shown = (table["sparsity"].min() <= sparsities) & (sparsities <= table["sparsity"].max())
     for solver, place in zip(solvers, places, strict=True):
         shares = success[solver].unstack()
         cells = {"x": shares.columns.tolist(), "y": shares.index.tolist(), "z": shares.to_numpy()}
-        figure.add_heatmap(**cells, coloraxis="coloraxis", name=solver, **place)
+        figure.add_heatmap(**cells, coloraxis="coloraxis", name=solver_title(solver), **place)
         line = {"color": "#D55E00", "dash": "dash", "width": 3}
         figure.add_scatter(x=rates[shown], y=sparsities[shown], line=line, name="l1 limit", showlegend=False, **place)
     figure.update_xaxes(title=title_of("rate")).update_yaxes(title=title_of("sparsity"))

@@ -10,8 +10,11 @@ import pandas as pd
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.catalogue import EXPERIMENTS, Experiment, Request, experiment, experiment_name
 from oamrf_core.experiments.engine import run_cases, sound_rows
+from oamrf_core.experiments.figures import title_of
+from oamrf_core.experiments.setup import solver_title
 from oamrf_core.files.sources import opened
 from oamrf_core.files.writing import check_output, write_whole
+from oamrf_core.solvers.registry import SOLVERS
 
 _OPENING = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="generator" content="oamrf reproduce">\n'
 _STYLE = """<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
@@ -94,7 +97,7 @@ def page(title: str, chosen: Experiment, table: pd.DataFrame) -> str:
         f"{_OPENING}{_STYLE}<title>{html.escape(title)}</title><h1>{html.escape(title)}</h1>\n"
         f"<p>{len(sound):,} of {len(table):,} runs gave a result.</p><ul>{reasons}</ul>\n"
         f"{''.join(figures)}\n<h2>{html.escape(str(summary.columns.name or 'Summary'))}</h2>\n"
-        f"{summary.rename_axis(columns=None).map(rounded).to_html(index=False, border=0)}</html>\n"
+        f"{readable(summary).to_html(index=False, border=0)}</html>\n"
     )
 
 
@@ -102,6 +105,13 @@ def failures(table: pd.DataFrame) -> list[str]:
     """A line for each distinct reason, the commonest first."""
     reasons = table["error"][table["error"] != ""].value_counts()
     return [f"{count:,} failed: {reason}" for reason, count in reasons.items()]
+
+
+def readable(summary: pd.DataFrame) -> pd.DataFrame:
+    """A summary as text, with solvers and measures under their titles."""
+    solvers = {name: solver_title(name) for name in SOLVERS}
+    titled = summary.replace({"solver": solvers}).rename(columns=lambda name: solvers.get(name) or title_of(name))
+    return titled.rename_axis(columns=None).map(rounded)
 
 
 def rounded(value: object) -> str:

@@ -50,6 +50,10 @@ def _brightest(image: Array, share: float) -> Array:
     return pixels.reshape(image.shape)
 
 
+def solver_title(name: str) -> str:
+    return solver_class(name).title
+
+
 @dataclass(frozen=True)
 class Method:
     """A solver, its transform, and the options that differ from its defaults, sorted by name."""

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from oamrf_core.experiments.cases import Case
 from oamrf_core.experiments.catalogue import Experiment, Request
 from oamrf_core.experiments.figures import COLOURS, title_of
-from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.setup import Method, Scene, solver_title
 from oamrf_core.experiments.sweep import MEASURES, recovery_case
 from oamrf_core.problem import Acquisition
 
@@ -49,7 +49,7 @@ def _figures(table: pd.DataFrame) -> list[go.Figure]:
         ("Measured", "cpu_seconds", "nmse_db", {"color": COLOURS[0], "symbol": "circle"}),
         ("The slides' images and computer", "slides_seconds", "slides_nmse_db", {"color": COLOURS[1], "symbol": "x"}),
     ):
-        points = {"x": means[x].tolist(), "y": means[y].tolist(), "text": means["solver"].tolist()}
+        points = {"x": means[x].tolist(), "y": means[y].tolist(), "text": means["solver"].map(solver_title).tolist()}
         figure.add_scatter(**points, name=name, mode="markers+text", textposition="top center", marker=marker)
     figure.update_traces(marker_size=11, cliponaxis=False)
     figure.update_xaxes(title=title_of("seconds"), type="log", tickformat="~g").update_yaxes(title=title_of("nmse_db"))

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.setup import Method, solver_title
 from oamrf_core.solvers.registry import SOLVERS
 from oamrf_core.ui.links import compare_query
 from oamrf_core.ui.method_controls import method_menus, method_options
@@ -15,7 +15,7 @@ from oamrf_core.ui.session import follow_link, own_picture, publish_link, revise
 from oamrf_core.ui.setups import MOST_METHODS, workable_source
 from oamrf_core.ui.sources import Source
 from oamrf_core.ui.viewer import method_labels, show_viewer
-from oamrf_core.ui.widgets import bound, plain, solver_title
+from oamrf_core.ui.widgets import bound, plain
 
 
 def compare_page() -> None:

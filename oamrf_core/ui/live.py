@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.setup import Method, solver_title
 from oamrf_core.solvers.registry import SOLVERS
 from oamrf_core.ui.links import live_query
 from oamrf_core.ui.method_controls import method_menus, method_options
@@ -13,7 +13,7 @@ from oamrf_core.ui.scene_controls import scene_controls, sparsity_control
 from oamrf_core.ui.session import follow_link, own_picture, publish_link, revise, show_notes
 from oamrf_core.ui.setups import MOST_METHODS, Setup, live_methods, workable_method, workable_source
 from oamrf_core.ui.viewer import show_viewer
-from oamrf_core.ui.widgets import bound, solver_title
+from oamrf_core.ui.widgets import bound
 
 _PAIRWISE_HINT = "Bernoulli is OA-MRF without the pairwise term, which tends to pay at low M/N: try 0.22."
 

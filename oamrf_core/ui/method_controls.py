@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.setup import Method, solver_title
 from oamrf_core.solvers.registry import SOLVERS, solver_class
 from oamrf_core.transforms.catalogue import TRANSFORMS
 from oamrf_core.ui.setups import obstacle
 from oamrf_core.ui.sources import Source
-from oamrf_core.ui.widgets import bound, option_widgets, plain, solver_title
+from oamrf_core.ui.widgets import bound, option_widgets, plain
 
 Change = Callable[[Method], None]
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.engine import sound_rows
-from oamrf_core.experiments.report import rounded
+from oamrf_core.experiments.report import readable
 from oamrf_core.paths import ASSETS
 from oamrf_core.ui.tune_chart import chart_data, overlays, pinned_data
 from oamrf_core.ui.tune_controls import Controls
@@ -109,5 +109,5 @@ def _experiment_results(sweep: Sweep) -> None:
         st.plotly_chart(figure.update_layout(template=None), alt=figure.layout.title.text)
     summary = sweep.experiment.summary(table)
     st.subheader(str(summary.columns.name or "Summary"))
-    st.dataframe(summary.map(rounded), hide_index=True)
+    st.dataframe(readable(summary), hide_index=True)
     st.caption(f"This is the quick setting. For the full one, run `oamrf reproduce {sweep.plan.experiment} --full`.")

@@ -11,7 +11,7 @@ import numpy as np
 from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.figures import COLOURS, title_of
 from oamrf_core.experiments.phase_transition import SUCCESS_DB, lasso_limit
-from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.setup import Method, Scene, solver_title
 from oamrf_core.options import Value
 from oamrf_core.ui.links import compare_query, live_query
 from oamrf_core.ui.tune_plan import Plan, as_text, axes_of, axis_title, grid_of, to_query
@@ -36,13 +36,14 @@ def chart_data(plan: Plan, sweep: Sweep, kept: Sequence[Sweep]) -> Data:
         for point in shown.points:
             x, y = own_xs[point.column], own_ys[point.row]
             second = f"{axis_title(plan.y)} = {as_text(y)}" if plan.y else ""
+            solver = solver_title(point.solver)
             by_solver = heat or (plan.y and len(plan.solvers) == 1)
-            panel, name = (point.solver, second) if by_solver else (second, point.solver)
+            panel, name = (solver, second) if by_solver else (second, solver)
             if number and panel not in panels:
                 continue
             style = styles.setdefault(name, len(styles))
             line = {"name": name + mark, "style": style, "kept": number, "row": point.row, "points": []}
-            where = ", ".join(filter(None, [point.solver + mark, f"{axis_title(plan.x)} = {as_text(x)}", second]))
+            where = ", ".join(filter(None, [solver + mark, f"{axis_title(plan.x)} = {as_text(x)}", second]))
             panels.setdefault(panel, {}).setdefault(name + mark, line)["points"].append(
                 {"id": where, "column": xs.index(x), **_summary(point.cases, shown, plan.metric)}
             )
@@ -67,7 +68,12 @@ def _differences(kept: Plan, plan: Plan) -> str:
     theirs, ours = to_query(kept), to_query(plan.work)
     names = [name for name in theirs | ours if theirs.get(name) != ours.get(name)]
     settings = [name for name in names if name not in ("solvers", "x_values", "y_values")]
-    return ", ".join(f"{name} {theirs.get(name, 'at its default')}" for name in settings or names)
+    return ", ".join(f"{_setting_title(name)} {theirs.get(name, 'at its default')}" for name in settings) or "earlier"
+
+
+def _setting_title(name: str) -> str:
+    solver, dot, option = name.partition(".")
+    return f"{solver_title(solver)}'s {option}" if dot else axis_title(name)
 
 
 def _merged(lists: list[list[Any]]) -> list[Value]:
@@ -144,7 +150,7 @@ def pinned_data(visit: Visit) -> Data:
         groups.setdefault(case.arguments[0].scene, []).append(case.arguments[0].method)
     links = [
         {
-            "text": f"Compare {', '.join(method.solver for method in methods)} on {scene.image} step by step",
+            "text": f"Compare {', '.join(solver_title(one.solver) for one in methods)} on {scene.image} step by step",
             "link": "./compare?" + urlencode(compare_query(scene, methods), doseq=True),
         }
         for scene, methods in groups.items()
@@ -161,7 +167,7 @@ def _card(case: Case, row: Row) -> Data:
     settings += [f"{name} {as_text(value)}" for name, value in method.options]
     return {
         "key": case.key,
-        "title": f"{method.solver} on {_name(case)}",
+        "title": f"{solver_title(method.solver)} on {_name(case)}",
         "settings": ", ".join(settings),
         "scores": f"PSNR {row['psnr_db']:.1f} dB, SSIM {row['ssim']:.3f}",
         "cost": f"{row['iterations']} iterations, {row['cpu_seconds']:.2g} s of CPU",

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from oamrf_core.experiments.figures import title_of
+from oamrf_core.experiments.setup import solver_title
 from oamrf_core.experiments.values import split
 from oamrf_core.gallery import COLLECTIONS
 from oamrf_core.options import Option, options_of
@@ -74,7 +75,9 @@ class Controls:
             st.info("This experiment has the paper's own settings. Choose another preset to set your own.")
             return
         shown = self.plan
-        solvers = tuple(st.multiselect("Solvers", SOLVERS, shown.solvers, key=self._key("solvers"), select_all=False))
+        solvers = tuple(
+            st.multiselect("Methods", SOLVERS, shown.solvers, solver_title, self._key("solvers"), select_all=False)
+        )
         axes = axes_of(solvers)
         x, x_values = self._axis("x", "Sweep", axes)
         y, y_values = self._axis(
@@ -86,7 +89,7 @@ class Controls:
                 values[name] = self._setting(name, label, width=72, help=None)
         with st.expander("Held fixed", expanded=True):
             values |= {name: self._setting(name, axis_title(name)) for name in _HELD if name not in (x, y)}
-        with st.expander("Solver options", expanded=bool(shown.options)):
+        with st.expander("Options of the methods", expanded=bool(shown.options)):
             self._options(solvers)
         options = tuple((name, value) for name, value in shown.options if name.partition(".")[0] in solvers)
         self.plan = replace(
@@ -145,7 +148,7 @@ class Controls:
         return name, st.text_input(label, text, key=key, help=f"{declared.help} {how}")
 
     def _options(self, solvers: tuple[str, ...]) -> None:
-        solver = st.selectbox("Options of", solvers, key=self._key("options"))
+        solver = st.selectbox("Options of", solvers, format_func=solver_title, key=self._key("options"))
         if solver is None:
             return
         prefix = f"{solver}."

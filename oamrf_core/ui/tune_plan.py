@@ -122,7 +122,7 @@ def axis_values(plan: Plan, name: str, text: str) -> list[Value]:
 def grid_of(plan: Plan) -> tuple[list[Value], list[Value]]:
     """The values along each axis. Without a second axis, that has one empty value."""
     if not plan.solvers:
-        raise InputError("No solver is chosen; choose at least one.")
+        raise InputError("No method is chosen; choose at least one.")
     return axis_values(plan, plan.x, plan.x_values), axis_values(plan, plan.y, plan.y_values) if plan.y else [""]
 
 

@@ -28,10 +28,6 @@ def plain(text: str) -> str:
     return re.sub(r"((?:\\[:@]|www)(?=\S)|\\[-<>~](?=\\[-=>]))", "\\1\u2060", escaped, flags=re.IGNORECASE)
 
 
-def solver_title(name: str) -> str:
-    return solver_class(name).title
-
-
 def preview(image: Array, truth: Array | None = None) -> Image.Image:
     """``image`` at a size to look at, with its pixels sharp."""
     black, white = display_levels(image, truth)

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from oamrf_core.experiments.setup import solver_title
 from oamrf_core.files.layout import Ambiguous
 from oamrf_core.files.problems import default_order
 from oamrf_core.files.shapes import shape_text
@@ -16,7 +17,7 @@ from oamrf_core.ui.method_controls import method_menus, method_options
 from oamrf_core.ui.setups import MOST_METHODS
 from oamrf_core.ui.sharing import is_shared
 from oamrf_core.ui.sources import Source
-from oamrf_core.ui.widgets import bound, plain, solver_title
+from oamrf_core.ui.widgets import bound, plain
 from oamrf_core.ui.your_data_bench import Bench
 
 ORDER_LABELS = {"C": "By rows (NumPy)", "F": "By columns (MATLAB)"}

@@ -12,11 +12,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from oamrf_core.arrays import Array
-from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.setup import Method, solver_title
 from oamrf_core.files.results import display_levels, image_bytes, scaling_note
 from oamrf_core.holdout import Check, Verdict
 from oamrf_core.result import Result
-from oamrf_core.ui.widgets import plain, preview, solver_title
+from oamrf_core.ui.widgets import plain, preview
 from oamrf_core.ui.work import Job
 from oamrf_core.ui.your_data_controls import ORDER_LABELS
 

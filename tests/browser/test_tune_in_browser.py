@@ -33,7 +33,7 @@ def test_a_sweep_fills_in_and_a_point_opens_its_run(page, server):
     )[1]
 
     with page.expect_popup() as opened:
-        page.get_by_role("link", name="omp, M/N = 0.6").click()
+        page.get_by_role("link", name="OMP, M/N = 0.6").click()
     live = opened.value
     expect(live).to_have_url(re.compile(f"image={middle[1]}&.*rate=0.6&.*solver=omp&"))
     expect(live.locator(".viewer")).to_contain_text(f"{middle[0]:.1f}")
@@ -42,10 +42,10 @@ def test_a_sweep_fills_in_and_a_point_opens_its_run(page, server):
 def test_a_heat_map_works_by_keyboard(page, server):
     open_finished(page, f"{server}/{SMALL}&y=snr_db&y_values=10,30&view=heat+map")
     expect(page.locator(".tune a.point[tabindex='0']")).to_have_count(1)
-    page.get_by_role("link", name="omp, M/N = 0.4, SNR (dB) = 10").focus()
+    page.get_by_role("link", name="OMP, M/N = 0.4, SNR (dB) = 10").focus()
     for key in ("ArrowRight", "ArrowUp", "p"):
         page.keyboard.press(key)
-    expect(page.get_by_role("link", name="omp, M/N = 0.8, SNR (dB) = 30")).to_be_focused()
+    expect(page.get_by_role("link", name="OMP, M/N = 0.8, SNR (dB) = 30")).to_be_focused()
     expect(page.locator(".tune .pinned li")).to_contain_text("M/N 0.8, SNR 30 dB")
     page.locator(".tune .pinned").get_by_role("button", name="Unpin").press("Enter")
     expect(page.locator(".tune .pinned")).to_have_count(0)
