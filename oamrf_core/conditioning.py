@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oamrf_core.arrays import Array, rms
-from oamrf_core.dark_level import without_dark_level
+from oamrf_core.dark_level import centred, find_remedy
 from oamrf_core.errors import InputError
 from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Functions, Matrix, Operator
@@ -34,20 +34,27 @@ def condition(A: Operator, y: Array) -> Conditioned:
     notes: list[str] = []
     if not 0 < A.energy < np.inf:
         raise InputError("A is all zeros, or too small or large to square; check the patterns and their scale.")
-    dark = None if isinstance(A, Blocks) else without_dark_level(A, y)
-    if dark:
-        A, y, note = dark
-        notes.append(note)
-    if isinstance(A, Blocks):
-        A, y = _tame_blocks(A, y, notes)
-    else:
+    remedy = find_remedy(A, y)
+    if remedy:
+        A, y = remedy.A, remedy.y
+        notes.append(remedy.note)
+    constant = np.ones(A.shape[0])
+    if not (remedy and remedy.needs_centring):
         A, y = _tame(A, y, notes)
+    elif isinstance(A, Blocks):
+        # Centring ties the blocks together, so they are tamed first, and the constant with them.
+        A, tamed = _tame(A, np.vstack([y, constant]), notes)
+        A, y = centred(A, tamed[:-1], tamed[-1])
+    else:
+        A, y = _tame(*centred(A, y, constant), notes)
     gain = float(np.sqrt(A.energy / A.shape[1]))
     uneven = isinstance(A, Matrix) and _inspect_columns(A.column_energies, notes)
-    return Conditioned(_divided(A, gain), y / gain, gain, uneven, bool(dark), tuple(dict.fromkeys(notes)))
+    return Conditioned(_divided(A, gain), y / gain, gain, uneven, bool(remedy), tuple(dict.fromkeys(notes)))
 
 
 def _tame(A: Operator, y: Array, notes: list[str]) -> tuple[Operator, Array]:
+    if isinstance(A, Blocks):
+        return _tame_blocks(A, y, notes)
     if isinstance(A, Matrix):
         A, y = _merge_rows(A, y, notes)
     return _shrink_offset(A, y, notes)
@@ -77,9 +84,9 @@ def _merge_rows(A: Matrix, y: Array, notes: list[str]) -> tuple[Matrix, Array]:
             twin[second] = twin[first]
     lit = np.ones(len(marks), bool)
     lit[marks == 0] = np.ravel(abs(A.entries[np.flatnonzero(marks == 0)]).sum(axis=1)) > 0
-    kept, group, counts = np.unique(twin[lit], return_inverse=True, return_counts=True)
-    if len(kept) == len(marks):
+    if lit.all() and np.array_equal(twin, np.arange(len(marks))):
         return A, y
+    kept, group, counts = np.unique(twin[lit], return_inverse=True, return_counts=True)
     notes.append(f"{len(marks) - len(kept)} repeated or all-zero patterns were merged or dropped.")
     sums = np.zeros((*y.shape[:-1], len(kept)))
     np.add.at(sums.T, group, y[..., lit].T)
@@ -93,10 +100,13 @@ def _shrink_offset(A: Operator, y: Array, notes: list[str]) -> tuple[Operator, A
 
     Centring the patterns would lose the brightness; this keeps it.
     """
-    if min(A.shape) < 2 or A.row_gain is not None:
+    if min(A.shape) < 2:
         return A, y
     response = A.forward(np.ones(A.shape[1]))
-    if not response.any():
+    # A combination that is stronger than this owes its strength to something other than the brightness.
+    strongest = 4 * float(response @ response) / A.shape[1]
+    is_weak = strongest * (1 + (min(A.shape) - 1) / _OFFSET_RATIO) <= (A.energy if isinstance(A, Matrix) else 0)
+    if is_weak or A.row_gain is not None:
         return A, y
     direction = response / np.linalg.norm(response)
     row = A.backward(direction)
@@ -110,7 +120,7 @@ def _shrink_offset(A: Operator, y: Array, notes: list[str]) -> tuple[Operator, A
 
     rest = A.energy - strength if isinstance(A, Matrix) else wrapped(0).energy
     typical = rest / (min(A.shape) - 1)
-    if not 1e-12 * strength < typical < strength / _OFFSET_RATIO or response @ response < strength * A.shape[1] / 4:
+    if not 1e-12 * strength < typical < strength / _OFFSET_RATIO or strength > strongest:
         return A, y
     notes.append("The patterns have a non-zero mean; it was turned down in A and y alike, keeping the brightness.")
     keep = float(np.sqrt(typical / strength))

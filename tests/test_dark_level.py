@@ -8,7 +8,10 @@ from scipy.sparse.linalg import aslinearoperator
 import oamrf_core as oa
 from oamrf_core.gallery import gallery, gallery_image
 from oamrf_core.holdout import Verdict, held_out
+from oamrf_core.metrics import psnr
+from oamrf_core.sensing.blocks import Blocks
 from oamrf_core.sensing.kinds import SENSING
+from oamrf_core.sensing.orthogonal import Hadamard
 
 IMAGE = gallery_image("small-camera", 20)
 ON_OFF = np.random.default_rng(0).integers(2, size=(160, 400))
@@ -56,3 +59,59 @@ def test_pairs_that_are_exactly_half_lit_keep_the_brightness(rng):
     assert oa.recover(oa.Problem(A, A @ IMAGE.ravel(), IMAGE.shape), "tv").image.mean() == pytest.approx(
         IMAGE.mean(), abs=0.01
     )
+
+
+PHOTO = gallery_image("camera", 32)
+
+
+def hadamard(side, count):
+    return np.sign(Hadamard.draw((side, side), count, np.random.default_rng(0)).dense())
+
+
+@pytest.mark.parametrize("count", [400, 1024])
+@pytest.mark.parametrize("on_off", [True, False])
+def test_hadamard_patterns_give_no_false_corner(on_off, count):
+    A = (hadamard(32, count) + on_off) / (1 + on_off)
+    frames = np.array([PHOTO, PHOTO.T])
+    y = frames.reshape(2, -1) @ A.T + [[8], [-300]]
+    assert np.abs(oa.recover(oa.Problem(A, y, PHOTO.shape), "tv").image - frames)[:, :2, :2].max() < 0.25
+
+
+def test_on_off_readings_given_with_signed_hadamard_patterns_show_the_picture_at_half_its_level():
+    signed = hadamard(32, 1024)
+    problem = oa.Problem(signed, (signed > 0) @ PHOTO.ravel(), PHOTO.shape)
+    assert "glaring pixel" in problem.notes[0]
+    assert np.abs(2 * oa.recover(problem, "tv").image - PHOTO).max() < 0.1
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.3, 1])
+@pytest.mark.parametrize("sensing", ["hadamard", "hadamard-zigzag", "hadamard-random"])
+def test_a_bright_corner_that_is_really_there_is_kept(sensing, rate):
+    stars, lamp = np.zeros((64, 64)), gallery_image("camera", 64) / 2
+    stars[0, 0], stars[20, 9], lamp[0, 0] = 1, 0.1, 1
+    for image in (stars, lamp, *(gallery_image(key, 64) for key in gallery())):
+        assert not oa.simulate(image, rate, sensing=sensing).conditioned.ignores_dark_level
+
+
+BLOCK = ON_OFF[:30, :64]
+BLOCK_PATTERNS = {
+    "on/off": BLOCK,
+    "±1": 2 * BLOCK - 1,
+    "pairs": np.vstack([BLOCK, 1 - BLOCK]),
+    "Hadamard": hadamard(8, 30) > 0,
+    "all of Hadamard": hadamard(8, 64) > 0,
+}
+
+
+@pytest.mark.parametrize("kind", BLOCK_PATTERNS)
+def test_blocks_share_one_dark_level(kind, rng):
+    A = Blocks.tiled(BLOCK_PATTERNS[kind].astype(float), (8, 8), PHOTO.shape)
+    y = A @ PHOTO.ravel()
+    clean, dark = (oa.Problem(A, y + level, PHOTO.shape) for level in (0, 25))
+    conditioned = dark.conditioned
+    np.testing.assert_allclose(conditioned.A.forward(PHOTO.ravel()), conditioned.y[0], atol=1e-8)
+    probe = rng.standard_normal(conditioned.A.shape[0])
+    assert conditioned.A.backward(probe) @ PHOTO.ravel() == pytest.approx(probe @ conditioned.y[0])
+    scores = [psnr(oa.recover(problem, "tv").image, PHOTO) for problem in (clean, dark)]
+    assert scores[1] > min(scores[0] - 1, 40)
+    assert held_out(dark, "tv").error < held_out(clean, "tv").error + 0.05
