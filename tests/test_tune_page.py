@@ -127,6 +127,14 @@ def test_too_much_or_too_little_is_refused(change):
         Sweep(replace(Plan(), **change))
 
 
+def test_a_link_whose_values_the_controls_respell_still_says_what_was_ignored():
+    app = AppTest.from_file(str(Path(__file__).parents[1] / "pages" / "tune.py"), default_timeout=60)
+    app.query_params.update({**to_query(SMALL), "x": "transform", "x_values": "haar,dct", "oops": "1"})
+    assert "oops" in app.run().warning[0].value
+    assert not app.sidebar.number_input[0].set_value(1).run().warning
+    app.session_state["tune-visit"].cancel()
+
+
 def test_the_controls_follow_the_link_and_the_link_the_controls():
     app = AppTest.from_file(str(Path(__file__).parents[1] / "pages" / "tune.py"), default_timeout=60)
     app.query_params.update({**to_query(SMALL), "oops": "1"})

@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 
 import oamrf_core as oa
+from oamrf_core import stopwatch
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.priors import trained
 from oamrf_core.problem import Acquisition
 from oamrf_core.ui import exports
 from oamrf_core.ui import show as show_module
@@ -151,6 +153,28 @@ def test_the_exported_python_repeats_the_run(own, rng, tmp_path, monkeypatch):
     names = {}
     exec(saved.heading.script, names)
     assert names["result"].image.ravel() == pytest.approx(values(saved.tracks[0].frames[-1].layers["image"]), abs=1e-6)
+
+
+def test_a_method_that_cannot_run_says_why_by_title_and_is_left_out_of_the_python():
+    show = begin(Source.simulated(SCENE), [Method("turbo-amp", "dct"), Method("tv")])
+    refused, names = show.tracks()[0], {}
+    assert refused.note.startswith("Turbo AMP cannot") and refused.note.endswith("or use OA-MRF+.")
+    exec(show.heading.script, names)
+    assert names["result"].solver == "tv"
+
+
+def test_training_a_prior_is_not_in_the_first_runs_time(monkeypatch):
+    now, learn = np.zeros(2), trained._learn
+    monkeypatch.setattr(stopwatch, "_clocks", now.copy)
+
+    def slow_learn(*arguments):
+        now[:] += 100
+        return learn(*arguments)
+
+    monkeypatch.setattr(trained, "_learn", slow_learn)
+    show = wait_for(begin(Source.simulated(replace(SCENE, size=9)), [Method("map-omp", "identity")]))
+    assert now[1] == 100
+    assert show.tracks()[0].frames[-1].seconds < 100
 
 
 def test_users_text_stays_text_in_tables_and_the_replay(recording):

@@ -16,7 +16,7 @@ from oamrf_core.errors import InputError
 from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.engine import run_cases
 from oamrf_core.experiments.samples import Sample, find_samples
-from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.setup import Method, Scene, after_training
 from oamrf_core.metrics import nmse, psnr, ssim
 from oamrf_core.options import Option, Value, options_of
 from oamrf_core.problem import Acquisition
@@ -168,9 +168,7 @@ def _recover(run: Run) -> Generator[None, None, Row]:
     training = sample.training() if method.needs_training else None
     options: dict[str, Any] = dict(method.options)
     start = partial(iterate, problem, method.solver, method.transform, training=training, **options)
-    if solver_class(method.solver).needs_training:
-        next(start())  # trained priors are cached, so only the first case to use one would pay for it
-    for result in start():  # noqa: B007  (the last one is scored)
+    for result in after_training(method.solver, start):  # noqa: B007  (the last one is scored)
         yield
     estimate, truth = result.image, np.asarray(problem.truth)
     return {

@@ -89,6 +89,10 @@ def _text(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0")
 
 
+def _about(name: str, error: InputError) -> str:
+    return f"{name}: {str(error).removeprefix(f'{name} ')}"
+
+
 class _Reader:
     def __init__(self, query: Mapping[str, str]) -> None:
         self.unread = dict(query)
@@ -98,7 +102,7 @@ class _Reader:
         try:
             return option.parsed(name, self.unread.pop(name)[:40]) if name in self.unread else otherwise
         except InputError as error:
-            self.ignored.append(f"{name}: {error}")
+            self.ignored.append(_about(name, error))
             return otherwise
 
     def scene(self, usual: Scene) -> Scene:
@@ -107,7 +111,7 @@ class _Reader:
             try:
                 how = replace(how, **{field: self.value(name, options_of(Acquisition)[field], getattr(how, field))})
             except InputError as error:
-                self.ignored.append(f"{name}: {error}")
+                self.ignored.append(_about(name, error))
         sparsity = self.value("sparsity", options_of(Scene)["sparsity"], usual.sparsity)
         size, colour = self.value("size", _SIZE, usual.size), self.value("colour", _COLOUR, usual.colour)
         return Scene(usual.image, size, how, colour, sparsity)

@@ -43,6 +43,7 @@ def live_page() -> None:
             format_func=solver_title,
             max_selections=MOST_METHODS,
             select_all=False,
+            placeholder="None",
             help="They get the same measurements, and the same transform unless they choose their own.",
         )
         if source.scene.image.startswith("digit") and method == Setup.method and "bernoulli" in setup.baselines:

@@ -4,9 +4,10 @@ import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Hashable
+from functools import partial
 from typing import Self
 
-from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.setup import Method, after_training, with_titles
 from oamrf_core.result import Result, Status
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.stopwatch import Stopwatch
@@ -51,7 +52,7 @@ class Run:
             state = Status.CANCELLED
         elif self._watch.paused:
             state = "compiling"
-        note = _NOTES.get(state) or Status(state).advice
+        note = _NOTES.get(state) or with_titles(Status(state).advice)
         return Track(self.id, about, str(state), note, done, tuple(self.job.items))
 
     def _counted(self, frame: Frame, before: Frame | None = None) -> Frame:
@@ -72,7 +73,9 @@ class SolverRun(Run):
 
     def _frames(self, source: Source, method: Method, detailed: bool) -> Generator[Frame | None, None, None]:
         self.state = Status.RUNNING
-        results = method.iterate(source.problem(), source.scene.image if source.scene else None)
+        start = partial(method.iterate, source.problem(), source.scene.image if source.scene else None)
+        with self._watch:
+            results = after_training(method.solver, start)
         yield None
         frame: Frame | None = None
         kept = frozenset([1])

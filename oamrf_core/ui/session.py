@@ -54,8 +54,8 @@ def show_notes(notes: list[str]) -> None:
     with st.container(key="notes", gap="xsmall"):
         if ignored := st.session_state.get("setup.ignored"):
             lines = [f"- {plain(line)}" for line in ignored[:_MOST_COMPLAINTS]]
-            if more := len(ignored[_MOST_COMPLAINTS:]):
-                lines.append(f"- and {more} more.")
+            if more := ", ".join(line.partition(":")[0] for line in ignored[_MOST_COMPLAINTS:]):
+                lines.append(f"- and also {plain(more[:300])}.")
             st.warning("\n".join(["Parts of this link were ignored:", *lines]), icon=":material/link_off:")
         for note in notes:
             st.info(plain(note), icon=":material/swap_horiz:")

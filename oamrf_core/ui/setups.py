@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.setup import Method, Scene, solver_title, with_titles
 from oamrf_core.gallery import gallery
 from oamrf_core.solvers.registry import DEFAULT_SOLVER, solver_class
 from oamrf_core.ui.sources import Picture, Source
@@ -91,7 +91,7 @@ def workable_method(method: Method, source: Source) -> tuple[Method, list[str]]:
         return automatic, [f"{cause}, so the transform is chosen automatically instead."]
     fallback = Method(DEFAULT_SOLVER, method.transform)
     fallback = Method(DEFAULT_SOLVER) if obstacle(fallback, source) else fallback
-    return fallback, [f"{cause}, so {solver_class(DEFAULT_SOLVER).title} is stepped instead."]
+    return fallback, [f"{cause}, so {solver_title(DEFAULT_SOLVER)} is stepped instead."]
 
 
 def obstacle(method: Method, source: Source) -> str | None:
@@ -99,7 +99,7 @@ def obstacle(method: Method, source: Source) -> str | None:
     try:
         method.check(source.grid, source.measurements)
     except InputError as error:
-        return str(error)
+        return with_titles(str(error))
     return None
 
 

@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.setup import Method, with_titles
 from oamrf_core.result import Result, Status
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.ui.frames import picture_layer, stride
 from oamrf_core.ui.recording import About, Heading, Layer, Recording, Track
 from oamrf_core.ui.runs import STORE, Run, SolverRun, SurveyRun
 from oamrf_core.ui.script import python_script
+from oamrf_core.ui.setups import obstacle
 from oamrf_core.ui.sources import Source
 
 SHOWS: "weakref.WeakValueDictionary[str, Show]" = weakref.WeakValueDictionary()
@@ -123,7 +124,8 @@ class Show:
 def start_show(source: Source, methods: Sequence[Method], labels: Sequence[str], layout: str, link: str = "") -> Show:
     """Begin the runs. In the "live" layout the first is stepped, so it keeps its maps too."""
     height, width = (len(range(0, side, stride(source.grid))) for side in source.grid)
-    script = python_script(source.scene, source.grid, methods) if source.scene else ""
+    runnable = [method for method in methods if not obstacle(method, source)]
+    script = python_script(source.scene, source.grid, runnable) if source.scene else ""
     heading = Heading(source_title(source), height, width, source.measurements, layout, link, script)
     show = Show(heading, None if source.truth is None else picture_layer(source.truth, source.grid))
     for index, (method, label) in enumerate(zip(methods, labels, strict=True)):
@@ -150,7 +152,7 @@ def _solver_slot(source: Source, method: Method, label: str, detailed: bool, wat
         source.check()
         method.check(source.grid, source.measurements, has_truth=source.truth is not None)
     except InputError as error:
-        return Slot(Track("", about, "failed", str(error), True, ()))
+        return Slot(Track("", about, "failed", with_titles(str(error)), True, ()))
     key = (source.key, method, detailed) if source.scene else None
     return RunSlot(about, key, partial(SolverRun, source, method, detailed), watcher)
 

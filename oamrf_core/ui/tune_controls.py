@@ -41,6 +41,7 @@ class Controls:
     _query: dict[str, str] = field(default_factory=dict)
     _linked: Plan = field(default_factory=Plan)
     _late_until: float = 0.0
+    _just_read: bool = False
 
     @property
     def awaits_echo(self) -> bool:
@@ -53,7 +54,7 @@ class Controls:
 
     def read_link(self) -> None:
         """Follow a new link, or the browser's Back."""
-        query = st.query_params.to_dict()
+        query, self._just_read = st.query_params.to_dict(), False
         if not query and _PRESET not in st.session_state:  # come from another page, so the last plan stands
             self._query, self._linked = {}, Plan()
         elif query == self._query:
@@ -61,12 +62,14 @@ class Controls:
         elif not self.awaits_echo:
             self._linked, self.ignored = from_query(query)
             self.load(self._linked)
-            self._query = query
+            self._query, self._just_read = query, True
 
     def write_link(self) -> None:
         """Only after a change: each write is a step in the browser's history, which Back must be able to pass."""
         if self.plan != self._linked:
-            self._query, self._linked, self.ignored = to_query(self.plan), self.plan, []
+            self._query, self._linked = to_query(self.plan), self.plan
+            if not self._just_read:  # the widgets may respell a link's values, which is no change by the visitor
+                self.ignored = []
             self._late_until = time.monotonic() + _ECHO_SECONDS
             st.query_params.from_dict(self._query)
 

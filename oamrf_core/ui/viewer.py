@@ -6,8 +6,7 @@ from typing import Literal
 
 import streamlit as st
 
-from oamrf_core.experiments.setup import Method
-from oamrf_core.solvers.registry import solver_class
+from oamrf_core.experiments.setup import Method, solver_title
 from oamrf_core.ui import bundle
 from oamrf_core.ui.links import shareable_link
 from oamrf_core.ui.recording import Recording
@@ -64,7 +63,7 @@ def method_labels(methods: Sequence[Method]) -> list[str]:
         # A narrow panel cuts the end off, so the setting that says least about the method goes last.
         options = sorted(method.options, key=lambda option: option[0] == "max_iter")
         parts += [f"{k}={v}" for k, v in options if not all((k, v) in twin.options for twin in twins)]
-        labels.append(" · ".join([solver_class(method.solver).title, *parts]))
+        labels.append(" · ".join([solver_title(method.solver), *parts]))
     seen: Counter[str] = Counter()
     for index, label in enumerate(labels):
         seen[label] += 1
