@@ -48,6 +48,7 @@ export class Card {
     Object.assign(this, { viewer, id });
     this.title = el("h3");
     this.badge = el("span", { class: "badge" });
+    this.variant = el("p", { class: "variant" });
     this.caption = el("p", { class: "caption" });
     const enlarge = iconButton("enlarge", "Enlarge", () => {
       viewer.act(() => (viewer.enlarged = id));
@@ -62,6 +63,7 @@ export class Card {
       "section",
       { class: `card ${kind}`, "data-panel": id },
       this.header,
+      this.variant,
       this.stage,
       this.caption,
       this.tools,
@@ -69,7 +71,11 @@ export class Card {
   }
 
   label({ title, badge = "", caption = "", hint = "" }) {
-    setText(this.title, title);
+    // The settings that tell a method from its twin have a line of their own, where a narrow panel cannot cut them off.
+    const [name, ...settings] = title.split(" · ");
+    setText(this.title, name);
+    setText(this.variant, settings.join(" · "));
+    setAttribute(this.node, "aria-label", title);
     setText(this.badge, badge);
     setText(this.caption, caption);
     setAttribute(this.title, "title", hint ? `${title}: ${hint}` : title);

@@ -31,6 +31,10 @@ export function edgeCount(edges) {
   return edges.count;
 }
 
+// Whether every site has all of its eight neighbours that lie inside the image.
+export const isFullGrid = (edges, { height, width }) =>
+  edgeCount(edges) === (3 * height - 2) * (3 * width - 2) - height * width;
+
 export function bitCount(bits) {
   let count = 0;
   for (; bits; bits &= bits - 1) count++;

@@ -101,13 +101,15 @@ export class InspectorCard extends Card {
     return this.#texts(view);
   }
 
-  #texts({ layers, site, lens }) {
+  #texts(view) {
+    const { layers, site, lens } = view;
     const place = `Row ${Math.floor(site / lens.width)}, column ${site % lens.width}`;
     if (!layers.support) return { title: "Why on or off?", caption: "There is no support to explain yet." };
     const [chance, verdict] = [layers.support.at(site), verdictOf(layers, site)];
+    const state = chance > 0.5 ? "on" : "off";
     return {
-      title: `Why is it ${chance > 0.5 ? "on" : "off"}?`,
-      badge: `p = ${brief(chance, 2)}`,
+      title: partsOf(view).length ? `Why is it ${state}?` : `This one is ${state}`,
+      badge: `p = ${brief(chance, chance > 0.99 ? 3 : 2)}`,
       caption: `${place}${verdict && `: ${verdict}`}. Click another.`,
     };
   }

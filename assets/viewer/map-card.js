@@ -141,7 +141,7 @@ export function outlineSite(context, window, site, margin) {
 }
 
 function paintLegend(context, height, { scale, key }, theme) {
-  const small = { size: 10.5, width: LEGEND_WIDTH - 14 };
+  const small = { size: 10.5, width: LEGEND_WIDTH - 16 };
   if (scale) {
     const gradient = context.createLinearGradient(0, height, 0, 0);
     for (let k = 0; k <= 20; k++) gradient.addColorStop(k / 20, cssColour(scale.colours[Math.round(12.7 * k)]));

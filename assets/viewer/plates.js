@@ -13,7 +13,7 @@ import {
   signedScale,
   trueColour,
 } from "./colours.js";
-import { bitCount, drawGridEdges, drawTreeEdges, edgeCount, heardBy, isTree, showsLines } from "./graph.js";
+import { bitCount, drawGridEdges, drawTreeEdges, edgeCount, heardBy, isFullGrid, isTree, showsLines } from "./graph.js";
 import { brief, counted, decibels, duration, roundUp, signed } from "./numbers.js";
 import { reachOf } from "./recording.js";
 
@@ -194,8 +194,17 @@ export function graphPlate(view, window) {
     badge: counted(edgeCount(edges), "edge"),
     readout: (i) => `hears ${heardBy(edges, i).length}`,
   });
+  const tint = mapScale(theme, "probability");
+  const tinted = {
+    inputs: [edges, support, theme],
+    colour: (site) => colourOf(tint, 0.3 * (support?.at(site) ?? 0)),
+    key: [["on", null, "tint"]],
+  };
   if (!tree && !showsLines(window)) {
-    const scale = { ...mapScale(theme, "probability"), labels: [`${edges.offsets.length}`, "edges", "0"] };
+    // As a count, a graph that lacks only the edges beyond the border would be one flat colour.
+    if (isFullGrid(edges, view.recording.heading))
+      return { ...plate, ...tinted, caption: "Every site hears all its neighbours. Zoom in for the edges." };
+    const scale = { ...tint, labels: [`${edges.offsets.length}`, "edges", "0"] };
     const colour = (site) => colourOf(scale, bitCount(edges.stored[site]) / edges.offsets.length);
     return {
       ...plate,
@@ -205,10 +214,7 @@ export function graphPlate(view, window) {
       caption: "Edges at each coefficient. Zoom in to see them drawn.",
     };
   }
-  const tint = mapScale(theme, "probability");
-  Object.assign(plate, {
-    inputs: [edges, support, theme],
-    colour: (site) => colourOf(tint, 0.3 * (support?.at(site) ?? 0)),
+  Object.assign(plate, tinted, {
     key: [
       ["edge", theme.on, "line"],
       ["on", null, "tint"],

@@ -45,7 +45,7 @@ export class TableCard extends Card {
     this.tools.remove();
     this.label({
       title: "Results",
-      caption: "Each method at its latest iteration, the best in bold. Click a heading to sort. Products with A are counted unless a method works on its entries.",
+      caption: "The latest scores, the best in bold. Click a heading to sort. Products: with A, unless a method reads its entries.",
     });
   }
 

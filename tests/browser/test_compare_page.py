@@ -38,6 +38,17 @@ def test_compare_sort_wipe_and_add_a_twin(page, server):
     sidebar.locator(".st-key-rival1-lasso-max_iter").get_by_role("slider").press("ArrowLeft")
     expect(panel(page, "estimate-1")).to_contain_text("max_iter=")
     expect(page).to_have_url(re.compile(r"solver2\.max_iter="))
+    page.set_viewport_size({"width": 390, "height": 844})
+    setting = panel(page, "estimate-1").get_by_text("max_iter=")
+    page.wait_for_function("(text) => text.clientWidth >= text.scrollWidth", arg=setting.element_handle())
+
+
+def test_products_are_shown_where_they_can_be_counted(page, server):
+    page.goto(f"{server}/compare?image=digit-5&size=16&rate=0.5&solver1=oamrf&solver2=tv")
+    settle(page)
+    column = panel(page, "table").locator("th").all_inner_texts().index("Products")
+    for method, count in (("OA-MRF", "–"), ("Total variation", re.compile(r"^[1-9][\d,]+$"))):
+        expect(panel(page, "table").locator("tr", has_text=method).locator("td").nth(column)).to_have_text(count)
 
 
 def test_frames_and_files_need_the_visitors_token(server):

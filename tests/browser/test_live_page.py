@@ -84,6 +84,20 @@ def test_look_inside_an_iteration_and_at_one_coefficient(page, server):
     assert controls["y"] + controls["height"] <= page.locator(".phases").bounding_box()["y"]
 
 
+def test_on_a_phone_the_equation_is_in_sight_of_the_controls(page, server):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto(f"{server}/?{QUICK}")
+    settle(page)
+    press(page, "Look inside")
+    expect(page.locator(".equation")).to_be_in_viewport(ratio=1)
+
+
+def test_a_full_graph_too_dense_to_draw_says_so(page, server):
+    page.goto(f"{server}/?image=camera&size=64&solver=oamrf-plus&transform=patches&baselines=")
+    settle(page)
+    expect(panel(page, "graph")).to_contain_text("Every site hears all its neighbours")
+
+
 def test_take_a_run_away_and_open_it_again(page, server, tmp_path):
     page.goto(f"{server}/?{QUICK}")
     settle(page)
