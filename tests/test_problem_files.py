@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -40,6 +41,13 @@ def mat(**arrays):
     return written(scipy.io.savemat, arrays, do_compression=True)
 
 
+def cells(items):
+    array = np.empty(len(items), object)
+    for index, item in enumerate(items):
+        array[index] = item
+    return array
+
+
 def mat73(**arrays):
     """MATLAB's HDF5 layout: axes reversed, complex numbers as pairs, sparse matrices by column, structs as groups."""
 
@@ -55,6 +63,13 @@ def mat73(**arrays):
         elif isinstance(value, str):
             group[name] = np.uint16([[ord(letter)] for letter in value])
             group[name].attrs["MATLAB_class"] = np.bytes_("char")
+        elif np.asarray(value).dtype == object:
+            kept = group.file.require_group("#refs#")
+            links = np.empty((value.size, 1), h5py.ref_dtype)
+            for index, cell in enumerate(value.flat):
+                store(kept, key := str(len(kept)), cell)
+                links[index] = kept[key].ref
+            group[name] = links
         else:
             value = np.atleast_2d(value).T
             pairs = np.rec.fromarrays([value.real, value.imag], names="real,imag")
@@ -114,6 +129,44 @@ def test_a_matlab_workspace_is_searched_by_shape(save):
     assert_measures(problem, IMAGE)
     assert "A is 'run.Phi' and y is 'run.volts'" in problem.notes[0]
     assert_measures(oa.load_problem(save(A=A, y=Y, shape=[4.0, 6.0]), order="C"), IMAGE)
+
+
+STACK = A.reshape(10, 4, 6)
+
+
+@pytest.mark.parametrize("save", [mat, mat73])
+@pytest.mark.parametrize(
+    ("patterns", "shape"),
+    [
+        (list(STACK), None),
+        ([scipy.sparse.csc_array(pattern) for pattern in STACK], None),
+        ([pattern.reshape(-1, 1, order="F") for pattern in STACK], (4, 6)),
+        ([np.moveaxis(STACK, 0, 2)], None),
+    ],
+)
+def test_cell_arrays_of_patterns_and_of_readings(patterns, shape, save):
+    clutter = cells(["first", "second"])
+    assert_measures(oa.load_problem(save(masks=cells(patterns), volts=cells(Y), files=clutter), shape), IMAGE)
+
+
+def test_a_struct_array_with_a_pattern_and_a_reading_in_each_element():
+    shots = np.empty(10, [("mask", object), ("volts", object)])
+    shots["mask"], shots["volts"] = cells(STACK), cells(Y)
+    for content in (mat(shots=shots), mat73(shots={field: shots[field] for field in shots.dtype.names})):
+        assert_measures(oa.load_problem(content), IMAGE)
+
+
+@pytest.mark.parametrize("save", [mat, mat73])
+def test_sparse_cells_count_towards_the_limit_at_their_full_size(save):
+    with pytest.raises(oa.InputError, match="over the limit"):
+        read_variables(save(A=cells([scipy.sparse.eye_array(60)] * 3)), max_entries=10_000)
+
+
+@pytest.mark.parametrize("stored", [STACK > 0, np.uint8(255 * np.stack([STACK > 0] * 3, axis=-1))])
+def test_patterns_on_the_pages_of_a_tiff(stored):
+    pages = written(tifffile.imwrite, stored, photometric="rgb" if stored.ndim > 3 else "minisblack")
+    y = stored.max() * (A > 0) @ IMAGE.ravel()
+    assert_measures(oa.load_problem(written(np.save, y), matrix=pages), IMAGE)
 
 
 def test_the_oldest_matlab_files_and_plain_hdf5_are_read():
@@ -267,8 +320,13 @@ STRAY_INDEX = {"format": "csr", "shape": (1, 24), "data": [1.0], "indices": [10*
         (archive(**{"A.npy": header_only((30_000, 30_000), "|u1")}), {}, "over the limit"),
         (archive(**{f"{i}.npy": header_only((20_000, 20_000)) for i in range(2)}), {}, "unpacks to"),
         (huge_hdf5(), {}, "over the limit"),
-        (archive(**{"xl/workbook.xml": ""}), {}, "workbook"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "not in a format"),
+        (archive(**{"content.xml": ""}), {}, "kind of workbook"),
+        (b"\xd0\xcf\x11\xe0" + bytes(99), {}, "save it as .xlsx"),
+        (b"TDSm" + bytes(99), {}, "LabVIEW"),
+        (b"\7" + bytes(99), {}, "not in a format"),
+        (written(tifffile.imwrite, A), {}, "single picture"),
+        (npz(y=Y), {"matrix": written(tifffile.imwrite, A.reshape(10, 4, 2, 3), photometric="rgb")}, "as grey"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "single picture"),
         (npz(A=A * np.nan, y=Y), {}, "A holds NaN"),
         (npz(A=A, y=Y * np.inf), {}, "y holds NaN or infinite"),
         (npz(A=A, y=Y[:9]), {}, "A is 10 x 24 but y is 9"),
@@ -287,7 +345,10 @@ STRAY_INDEX = {"format": "csr", "shape": (1, 24), "data": [1.0], "indices": [10*
         (npz(A=A.reshape(10, 4, 6), y=Y), {"shape": (6, 4)}, "the patterns are 4 x 6"),
         (npz(A=A, y=Y), {"order": "Z"}, "Unknown order"),
         (npz(A=A, y=Y), {"y_name": "b"}, "no variable 'b'"),
-        (mat(A=np.array([A, A[:3]], object), y=Y), {}, "cell array"),
+        *[(save(A=cells([A, A[:3]]), y=Y), {}, "'A' .* not all numeric arrays of one size") for save in (mat, mat73)],
+        (mat(note="run 7", masks=cells([A, "text"]), volts=Y), {}, "'masks' was not read: it has cells"),
+        (mat(masks=cells([A, A[:3]]), volts=Y, gain=2, N=24), {}, "'masks' was not read"),
+        (mat(A=cells(A).reshape(5, 2), y=Y), {}, r"make it a list, in y's order, with \(:\)"),
         (npz(y=[1.0]), {"matrix": npz(**STRAY_INDEX)}, "damaged"),
         (npz(**SAVED | {"oamrf_format": 2}), {}, "newer version"),
         (npz(**SAVED | {"fast_rows": SAVED["fast_rows"] + 99}), {}, "damaged"),

@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -42,6 +43,7 @@ def table(text):
         ("1+2i,3-0.5i\n(1e-1+1e1j),4\n", [[1 + 2j, 3 - 0.5j], [0.1 + 10j, 4]]),
         ("y,1.5,-2.25,3", [[1.5, -2.25, 3]]),
         ("42", [[42]]),
+        ("0;" * 50 + "1,234;0,5", [[0] * 50 + [1.234, 0.5]]),
         ("[1.5, -2.25, 3]", [[1.5, -2.25, 3]]),
         ("[[1.5, -2.25],\n [1234.5, 0.004]]", PAIRS),
     ],
@@ -62,9 +64,11 @@ def test_tables_read_as_their_writers_meant(text, expected):
         ("1,2,3\n4,,6\n7,8,9\n", "Line 2, column 2"),
         ("1,2,3\n4,5,6\n7,8", "Line 3 .* has 2 values"),
         ("1,2,3\n4,5,6\n7,8,9,10\n", "Line 3 .* number in column 4"),
+        ("time,signal\n" + "".join(f"0.{tick},\n" for tick in range(9)), "only counts or times the rows"),
         ("only,words\n", "no table of numbers"),
         (" \n\n", "no table of numbers"),
-        ("1.5\n2.5\n".encode("utf-16"), "UTF-8 CSV"),
+        ("1.5\n2.5\n".encode("utf-16"), "UTF-16 text.* 'CSV UTF-8' or .xlsx"),
+        ("1.5\n2.5\n".encode("utf-16-le"), "UTF-8 CSV"),
     ],
 )
 def test_faulty_or_ambiguous_tables_are_refused_by_line(text, message):
@@ -115,9 +119,10 @@ def test_numbered_columns_are_frames_and_differently_named_ones_are_asked_about(
         load_problem(rows("signal,reference", *y), matrix=matrix)
 
 
-def test_one_table_can_hold_the_patterns_and_a_column_headed_y(bench):
+@pytest.mark.parametrize("heading", "yY")
+def test_one_table_can_hold_the_patterns_and_a_column_headed_y(bench, heading):
     _, A, (y, _) = bench
-    problem = load_problem(rows(",".join([*(f"p{i}" for i in range(16)), "y"]), *A.T, y))
+    problem = load_problem(rows(",".join([*(f"p{i}" for i in range(16)), heading]), *A.T, y))
     assert np.array_equal(problem.A, A)
     assert np.array_equal(problem.y, y)
 
@@ -126,3 +131,44 @@ def test_a_first_line_of_0_is_a_heading_only_if_there_is_one_line_too_many(bench
     matrix, _, (y, _) = bench
     assert np.array_equal(load_problem(rows("0", y), matrix=matrix).y, y)
     assert np.array_equal(load_problem(rows("0", y[1:]), matrix=matrix).y, [0, *y[1:]])
+
+
+def test_a_mismatch_says_which_lines_were_read(bench):
+    matrix, _, (y, _) = bench
+    with pytest.raises(InputError, match=r"do not match.* from line 2 to line 12"):
+        load_problem(rows("about 3", y[1:]), matrix=matrix)
+
+
+def workbook(**sheets):
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for title, lines in sheets.items():
+        sheet = book.create_sheet(title)
+        for line in lines:
+            sheet.append(list(line))
+    book.save(stream)
+    return stream.getvalue()
+
+
+def test_a_sheet_is_read_as_its_csv_would_be(bench):
+    matrix, _, (y, _) = bench
+    content = workbook(run=[["Run 7"], [], [None, "n", "signal\n(V)"], *([None, *pair] for pair in enumerate(y))])
+    assert load_problem(content, matrix=matrix).y == pytest.approx(y, rel=1e-15)
+
+
+def test_patterns_and_readings_on_sheets_of_their_own(bench):
+    _, A, (y, _) = bench
+    problem = load_problem(workbook(remarks=[["Lamp on"]], masks=(A > 0).tolist(), volts=y[:, None]))
+    assert np.array_equal(problem.A, A)
+    assert problem.y == pytest.approx(y, rel=1e-15)
+
+
+@pytest.mark.parametrize("title", ["y", "volts"])
+def test_a_fault_in_a_sheet_is_refused_by_row(bench, title):
+    _, A, _ = bench
+    with pytest.raises(InputError, match=f"Line 3, column 1 of sheet '{title}' holds '#DIV/0!'"):
+        load_problem(workbook(A=A.tolist(), **{title: [[1.5], [2.5], ["#DIV/0!"], [3.5]]}))
+
+
+def test_the_empty_cells_of_a_sheet_count_towards_the_limit():
+    with pytest.raises(InputError, match="over the limit"):
+        read_variables(workbook(wide=[[None] * 2000 + [1]] * 20), max_entries=100_000)

@@ -21,7 +21,7 @@ SOLVER_FLAGS = (
 )
 
 _READING = "Reading the file"
-_FILE_HELP = "A and y, or y alone: .npz, .npy, .mat, CSV or text."
+_FILE_HELP = "A and y, or y alone: .npz, .npy, .mat, .xlsx, CSV or text."
 
 
 def _reading(metavar: str, help: str) -> Any:

@@ -3,9 +3,10 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -17,13 +18,17 @@ Line = tuple[int, str]
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\0"
-_CELLS_SAMPLED = 40  # of each sampled line
+_CELLS_SAMPLED = 120  # shared among the sampled lines
+_FEWEST_OF_A_LINE = 10
+_LONGEST_NUMBER = 100  # characters
 
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _ACCOUNTANTS_MINUS = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([ '{other}]\d{{3}})+([{mark}]\d*)?") for mark, other in (".,", ",.")
 }
+_PLAIN = {mark: re.compile(rf"[+-]?\d+([{mark}]\d*)?([eE][+-]?\d+)?") for mark in ".,"}
+_HAS_NUMBER = re.compile(r"(^|[\t;|, \"])[-+−(]?\.?\d|(?i:true|false)")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _ONE_COMMA = re.compile(r"([+-]?[\d.]*),(\d+)([eE][+-]?\d+)?")
 
@@ -45,6 +50,8 @@ class Dialect:
 
     def number(self, cell: str) -> float | complex | None:
         """The cell's value, or None if it is not a number."""
+        if _PLAIN[self.decimal].fullmatch(cell):
+            return float(cell.replace(",", "."))
         text = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).strip().strip("[]").lower()
         text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", text)
         if text in ("true", "false"):
@@ -69,33 +76,48 @@ class Dialect:
             return np.array(cells, float)
         return None
 
+    def plain_table(self, texts: list[str]) -> Array | None:
+        """The quick way through lines that are all such rows, of one length; None for any others."""
+        rows = (text.rstrip(f" {self.delimiter}") for text in texts)
+        if self.decimal == ",":
+            rows = (row.replace(".", "?").replace(",", ".") for row in rows)
+        with suppress(ValueError):
+            return np.loadtxt(rows, delimiter=self.delimiter.strip(" ") or None, comments=None, ndmin=2)
+        return None
+
 
 def find_dialect(sample: list[Line], name: str) -> Dialect:
     """The punctuation under which most of the sample is numbers. A sample that reads two ways is refused."""
-    texts = [text for _, text in sample]
-    numeric = [text.strip(" ") for text in texts if re.search(r"(^|[\t;|, \"])[-+−(]?\.?\d|(?i:true|false)", text)]
-    common = [mark for mark in _DELIMITERS if 2 * sum(mark in text for text in numeric) > len(numeric)]
+    numeric = [(number, text.strip(" ")) for number, text in sample if _HAS_NUMBER.search(text)]
+    common = [mark for mark in _DELIMITERS if 2 * sum(mark in text for _, text in numeric) > len(numeric)]
     delimiter = max([*common, _NO_DELIMITER], key=lambda mark: _share_of_numbers(mark, numeric))
     if delimiter == "," and _is_one_column(sample, name):
         delimiter = _NO_DELIMITER
     return Dialect(delimiter, _decimal_mark(sample, delimiter, name))
 
 
-def _cells(delimiter: str, texts: Iterable[str]) -> list[str]:
-    return [cell.strip() for text in texts for cell in Dialect(delimiter).split(text)[:_CELLS_SAMPLED] if cell.strip()]
+def _cells(delimiter: str, sample: list[Line], wanted: Callable[[str], object] = bool) -> list[Line]:
+    """The first few cells of each line, each with the line's number."""
+    split, most = Dialect(delimiter).split, max(_FEWEST_OF_A_LINE, _CELLS_SAMPLED // max(1, len(sample)))
+    return [
+        (number, cell) for number, text in sample for cell in islice(filter(wanted, map(str.strip, split(text))), most)
+    ]
 
 
-def _share_of_numbers(delimiter: str, texts: list[str]) -> float:
+def _share_of_numbers(delimiter: str, sample: list[Line]) -> float:
     """Of the sample's digits, the share that lie in cells that are numbers."""
-    cells = _cells(delimiter, texts)
-    digits = np.array([sum(map(str.isdigit, cell)) for cell in cells])
-    good = [any(Dialect(delimiter, mark).number(cell) is not None for mark in ".,") for cell in cells]
+    cells = [cell for _, cell in _cells(delimiter, sample)]
+    ways = Dialect(delimiter, "."), Dialect(delimiter, ",")
+    digits = np.array([sum(map(cell.count, "0123456789")) for cell in cells])
+    good = [len(cell) < _LONGEST_NUMBER and any(way.number(cell) is not None for way in ways) for cell in cells]
     return round(float(digits @ good / digits.sum()), 1) if digits.any() else float(np.mean(good or [False]))
 
 
 def _is_one_column(sample: list[Line], name: str) -> bool:
     """Whether lines such as 3,14 are numbers with decimal commas, and not pairs of whole numbers."""
     bare = Dialect(_NO_DELIMITER, ",")
+    if 2 * sum(len(text) > _LONGEST_NUMBER for _, text in sample) > len(sample):
+        return False
     body = [(number, text.strip()) for number, text in sample if not re.search(r"[^\W\deE]", text)]
     if not body or any(bare.number(text) is None and not _GROUPED["."].fullmatch(text) for _, text in body):
         return False
@@ -118,7 +140,9 @@ def _is_one_column(sample: list[Line], name: str) -> bool:
 
 def _decimal_mark(sample: list[Line], delimiter: str, name: str) -> str:
     point, comma = Dialect(delimiter, "."), Dialect(delimiter, ",")
-    cells = [(number, cell) for number, text in sample for cell in _cells(delimiter, [text])]
+    if not any("," in text and (delimiter != "," or '"' in text) for _, text in sample):
+        return "."
+    cells = _cells(delimiter, sample, re.compile("[.,]").search)
     votes = sum((comma.number(cell) is not None) - (point.number(cell) is not None) for _, cell in cells)
     if votes:
         return "," if votes > 0 else "."

@@ -58,8 +58,13 @@ class Layout:
         return self.pattern or ((side, side) if side**2 == self.pixels else None)
 
 
-def find_layout(matrices: Sizes, measurements: Sizes, shape: tuple[int, ...] | None, patterns_last: bool) -> Layout:
-    """The one likely reading of the candidates for A and for y. ``patterns_last`` settles a cube of patterns."""
+def find_layout(
+    matrices: Sizes, measurements: Sizes, shape: tuple[int, ...] | None, patterns_last: bool, left_out: str = ""
+) -> Layout:
+    """The one likely reading of the candidates for A and for y.
+
+    ``patterns_last`` settles a cube of patterns. ``left_out`` says what was not read, in case nothing fits.
+    """
     is_one_pair = len(matrices) == len(measurements) == 1
     is_cluttered = len({*matrices, *measurements}) > 2
     layouts = [
@@ -71,7 +76,7 @@ def find_layout(matrices: Sizes, measurements: Sizes, shape: tuple[int, ...] | N
         if is_one_pair or (a != y and layout.pixels > 1 and (layout.count > 1 or not is_cluttered))
     ]
     if not layouts:
-        raise _no_match(matrices, measurements, is_one_pair)
+        raise InputError(_no_match(matrices, measurements, is_one_pair) + left_out)
     for is_likely in (
         lambda layout: layout.tile(shape) if shape else True,
         lambda layout: layout.count <= layout.pixels,
@@ -136,16 +141,16 @@ def _long_sides(shape: tuple[int, ...]) -> list[int]:
     return [side for side in shape if side != 1]
 
 
-def _no_match(matrices: Sizes, measurements: Sizes, is_one_pair: bool) -> InputError:
+def _no_match(matrices: Sizes, measurements: Sizes, is_one_pair: bool) -> str:
     if not is_one_pair:
-        return InputError(
+        return (
             f"No two of {listing({**matrices, **measurements})} fit together as A and y; "
             "save a matrix or a stack of patterns as A, and one measurement for each pattern as y."
         )
     (a,), (y,) = matrices.values(), measurements.values()
     if 0 in a or 0 in y:
-        return InputError(f"{'A' if 0 in a else 'y'} is empty; save it again with its values.")
-    return InputError(
+        return f"{'A' if 0 in a else 'y'} is empty; save it again with its values."
+    return (
         f"A is {dimensions(a)} but y is {dimensions(y)}, so their shapes do not match; "
         "give a matrix or a stack of patterns, and one measurement for each pattern."
     )

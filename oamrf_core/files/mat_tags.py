@@ -8,9 +8,11 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
-from oamrf_core.files.sources import check_entries, check_unpacked
+import numpy as np
+
+from oamrf_core.files.sources import check_entries, check_unpacked, peek
 
 _HEADER_BYTES, _TAG_BYTES = 128, 8
 _MATRIX, _COMPRESSED = 14, 15
@@ -19,69 +21,97 @@ _CELL, _STRUCT, _OBJECT, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 5, 16, 17
 _COMPLEX_FLAG = 0x800
 
 
+class _Element(NamedTuple):
+    """Where a tag's contents lie. Values are never read here, so a large array costs no more than a small one."""
+
+    stream: IO[bytes]
+    kind: int
+    start: int
+    size: int
+
+    def read(self, most: int | None = None) -> bytes:
+        self.stream.seek(self.start)
+        return self.stream.read(self.size if most is None else min(most, self.size))
+
+
 def vetted(stream: IO[bytes], name: str, max_entries: int) -> IO[bytes]:
     """The same file, unpacked. It raises if the file is over the limit, or its tags do not hold together."""
     check_unpacked(name, stream.seek(0, io.SEEK_END), max_entries)
+    header = peek(stream, _HEADER_BYTES)
+    endian = "<" if header.endswith(b"IM") else ">"
+    variables = _variables(stream, endian)
+    if any(variable.kind == _COMPRESSED for variable in variables):
+        sizes = [_unpacked_size(variable, endian) for variable in variables]
+        check_unpacked(name, sum(sizes), max_entries)
+        stream = _unpacked(header, variables, sizes, endian)
+        variables = _variables(stream, endian)
+    for variable in variables:
+        if variable.kind != _MATRIX:
+            raise ValueError("a variable is no array")
+        _check_array(variable, endian, name, max_entries)
     stream.seek(0)
-    content = memoryview(stream.read())
-    endian = "<" if content[126:_HEADER_BYTES] == b"IM" else ">"
-    variables = list(_elements(content[_HEADER_BYTES:], endian, padded=False))
-    sizes = [_unpacked_size(kind, body, endian) for kind, body in variables]
-    check_unpacked(name, sum(sizes), max_entries)
-
-    plain = io.BytesIO()
-    plain.write(content[:_HEADER_BYTES])
-    for (kind, body), size in zip(variables, sizes, strict=True):
-        if kind == _COMPRESSED:
-            unpacker = zlib.decompressobj()
-            body = memoryview(unpacker.decompress(body, 2 * _TAG_BYTES + size))[_TAG_BYTES:]
-            if not unpacker.eof:  # only at its end is the checksum compared
-                raise EOFError
-        _check_array(body, endian, name, max_entries)
-        plain.writelines([struct.pack(f"{endian}II", _MATRIX, len(body)), body])
-    plain.seek(0)
-    return plain
+    return stream
 
 
-def _elements(content: memoryview, endian: str, *, padded: bool = True) -> Iterator[tuple[int, memoryview]]:
-    position = 0
-    while position < len(content):
-        kind, size = struct.unpack_from(f"{endian}II", content, position)
+def _variables(stream: IO[bytes], endian: str) -> list[_Element]:
+    body = _Element(stream, 0, _HEADER_BYTES, stream.seek(0, io.SEEK_END) - _HEADER_BYTES)
+    return list(_elements(body, endian, padded=False))
+
+
+def _elements(parent: _Element, endian: str, *, padded: bool = True) -> Iterator[_Element]:
+    stream, position, end = parent.stream, parent.start, parent.start + parent.size
+    while position < end:
+        stream.seek(position)
+        kind, size = struct.unpack(f"{endian}II", stream.read(min(_TAG_BYTES, end - position)))
         if kind >> 16:  # up to four bytes are kept inside the tag itself
-            yield kind & 0xFFFF, content[position + 4 : position + _TAG_BYTES][: kind >> 16]
+            yield _Element(stream, kind & 0xFFFF, position + 4, min(kind >> 16, 4))
             size = 0
-        elif position + _TAG_BYTES + size > len(content):
+        elif position + _TAG_BYTES + size > end:
             raise EOFError
         else:
-            yield kind, content[position + _TAG_BYTES :][:size]
+            yield _Element(stream, kind, position + _TAG_BYTES, size)
         position += _TAG_BYTES + size + (-size % 8 if padded else 0)
 
 
-def _unpacked_size(kind: int, body: memoryview, endian: str) -> int:
-    if kind != _COMPRESSED:
-        return len(body)
-    return struct.unpack(f"{endian}II", zlib.decompressobj().decompress(body[:1024], _TAG_BYTES))[1]
+def _unpacked_size(variable: _Element, endian: str) -> int:
+    if variable.kind != _COMPRESSED:
+        return variable.size
+    return struct.unpack(f"{endian}II", zlib.decompressobj().decompress(variable.read(1024), _TAG_BYTES))[1]
 
 
-def _check_array(body: memoryview, endian: str, name: str, max_entries: int) -> None:
+def _unpacked(header: bytes, variables: list[_Element], sizes: list[int], endian: str) -> IO[bytes]:
+    import imagecodecs  # its inflater is several times as fast as zlib's, and never writes past the room that it is given
+
+    plain = io.BytesIO()
+    plain.write(header)
+    for variable, size in zip(variables, sizes, strict=True):
+        kind, body = variable.kind, memoryview(variable.read())
+        if kind == _COMPRESSED:  # with room for padding that the stated size leaves out
+            room = np.empty(2 * _TAG_BYTES + size, np.uint8)
+            kind, body = _MATRIX, memoryview(imagecodecs.deflate_decode(body, out=room))[_TAG_BYTES:]
+        plain.writelines([struct.pack(f"{endian}II", kind, len(body)), body])
+    return plain
+
+
+def _check_array(body: _Element, endian: str, name: str, max_entries: int) -> None:
     """An array is its flags, shape and name, and then either values or further arrays."""
     parts = list(_elements(body, endian))
     if not parts:
         return
-    flags, _ = struct.unpack(f"{endian}II", parts[0][1])
+    flags, _ = struct.unpack(f"{endian}II", parts[0].read())
     array_class = flags & 0xFF
-    shape = () if array_class == _OPAQUE else struct.unpack(f"{endian}{len(parts[1][1]) // 4}i", parts[1][1])
+    shape = () if array_class == _OPAQUE else struct.unpack(f"{endian}{parts[1].size // 4}i", parts[1].read())
     if array_class != _SPARSE:
         check_entries(name, shape, max_entries)
     holds_arrays = array_class in (_CELL, _STRUCT, _OBJECT, _FUNCTION, _OPAQUE)
     if holds_arrays:
-        is_whole = math.prod(shape) <= len(body)
+        is_whole = math.prod(shape) <= body.size
     else:
         is_whole = len(shape) > 1 and len(parts) == 4 + 2 * (array_class == _SPARSE) + bool(flags & _COMPLEX_FLAG)
-    for kind, part in parts:
-        if kind == _MATRIX and holds_arrays:
+    for part in parts:
+        if part.kind == _MATRIX and holds_arrays:
             _check_array(part, endian, name, max_entries)
-        elif kind not in _VALUE_TYPES:
+        elif part.kind not in _VALUE_TYPES:
             is_whole = False
     if not is_whole:
         raise ValueError("the parts of an array do not fit its flags")

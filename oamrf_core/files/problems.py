@@ -12,7 +12,7 @@ from oamrf_core.files import saved
 from oamrf_core.files.layout import Layout, find_layout, listing, settle_shape
 from oamrf_core.files.sketch import roughness, sketch
 from oamrf_core.files.sources import Source, dimensions
-from oamrf_core.files.variables import Variables, read_variables
+from oamrf_core.files.variables import NOT_NUMBERS, Variables, read_variables
 from oamrf_core.limits import MAX_PIXELS, check_matrix, check_pixels
 from oamrf_core.problem import COMPLEX_NOTE, Problem, as_frames, real_rows
 from oamrf_core.sensing.blocks import Blocks
@@ -36,7 +36,7 @@ def load_problem(
     a_name: str | None = None,
     y_name: str | None = None,
 ) -> Problem:
-    """Read measurements from .npz, .npy, .mat, HDF5, CSV or text. The problem's ``notes`` say how they were read.
+    """Read measurements from .npz, .npy, .mat, HDF5, .xlsx, CSV or text. The ``notes`` say how they were read.
 
     Parameters
     ----------
@@ -46,7 +46,7 @@ def load_problem(
         (height, width), or (height, width, 3) for colour. By default the file's ``shape``, that of a stack of
         patterns, or a square. A shape that takes one pattern for each row of y makes those rows blocks of one picture.
     matrix
-        The file that holds A, if it is another.
+        The file that holds A, if it is another. A TIFF with a pattern on each page will do too.
     order
         "C" if a pattern's pixels run row by row, "F" if column by column. By default "F" if A is in a MATLAB file.
     a_name, y_name
@@ -92,7 +92,8 @@ def build_problem(
         matrices = _candidates(patterns, "A", a_name)
         if matrix is None:
             matrices, measurements = _apart(matrices, measurements, file)
-        layout = find_layout(_sizes(matrices), _sizes(measurements), shape, patterns.from_matlab)
+        left_out = "".join(f" {note}" for note in notes) + _unread(file, patterns)
+        layout = find_layout(_sizes(matrices), _sizes(measurements), shape, patterns.from_matlab, left_out)
         if len(matrices) > 1 or len(measurements) > 1:
             notes.append(f"Going by their shapes, A is {layout.a_name!r} and y is {layout.y_name!r}.")
         if shape is None and layout.pattern is None:
@@ -111,17 +112,16 @@ def _candidates(file: Variables, role: str, name: str | None) -> dict[str, Any]:
     named = (file.columns or {}) | file.arrays
     wanted = role if name is None else name
     if wanted in file.skipped:
-        raise InputError(
-            f"{wanted!r} in {file.name} is text, a cell array or a pickled object, which is never loaded; "
-            "save it as a plain numeric array."
-        )
+        raise InputError(f"{wanted!r} in {file.name} {file.skipped[wanted].why}.")
     if wanted in (file.arrays if name is None else named):
         return {wanted: named[wanted]}
     if name is not None:
         raise InputError(f"{file.name} has no variable {name!r}; choose from {listing(_sizes(named))}.")
     arrays = {key: array for key, array in file.arrays.items() if key not in saved.RESERVED}
     if not arrays:
-        raise InputError(f"{file.name} holds no numeric array that could be {role}; save {role} as a plain array.")
+        raise InputError(
+            f"{file.name} holds no numeric array that could be {role}; save {role} as a plain array.{_unread(file)}"
+        )
     # Fields such as run.y, and a capital Y, are as good as the name itself.
     return {key: array for key, array in arrays.items() if key.rpartition(".")[2] in (role, role.upper())} or arrays
 
@@ -135,12 +135,18 @@ def _apart(
     elif len(measurements) == 1:
         matrices = {key: array for key, array in matrices.items() if key not in measurements}
     if not measurements:
-        unread = f" ({', '.join(map(repr, file.skipped[:5]))} cannot be read as numbers)" if file.skipped else ""
         raise InputError(
-            f"{file.name} holds only {listing(_sizes(matrices))}{unread}, and both A and y are needed; "
-            "save them in one file, or give y's file with A's as the matrix."
+            f"{file.name} holds only {listing(_sizes(matrices))}, and both A and y are needed; "
+            f"save them in one file, or give y's file with A's as the matrix.{_unread(file)}"
         )
     return matrices, measurements
+
+
+def _unread(*files: Variables) -> str:
+    """A sentence on what was not read, to follow a refusal: it may be the very array that is missing."""
+    skipped = {key: unread for file in files for key, unread in file.skipped.items()}
+    key = min(skipped, key=lambda key: skipped[key] is NOT_NUMBERS, default=None)
+    return "" if key is None else f" {key!r} was not read: it {skipped[key].why}."
 
 
 def _sizes(arrays: dict[str, Any]) -> dict[str, tuple[int, ...]]:

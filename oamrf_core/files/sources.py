@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +19,13 @@ Source = str | os.PathLike[str] | bytes | IO[bytes]
 
 NPY_MAGIC = b"\x93NUMPY"
 TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Stands for a variable that gave no array. ``why`` follows its name in a sentence, with the cause and the cure."""
+
+    why: str
 
 
 def source_name(source: Source) -> str:
@@ -89,6 +97,20 @@ def check_entries(name: str, shape: tuple[int, ...], max_entries: int = MAX_MATR
         )
 
 
+@dataclass
+class Allowance:
+    """The limits on one file, applied to each of its arrays and to their running total."""
+
+    name: str
+    max_entries: int
+    spent: int = 0
+
+    def spend(self, shape: tuple[int, ...], itemsize: int) -> None:
+        self.spent += math.prod(shape) * itemsize
+        check_entries(self.name, shape, self.max_entries)
+        check_unpacked(self.name, self.spent, self.max_entries)
+
+
 def dimensions(shape: tuple[int, ...]) -> str:
     return " x ".join(map(str, shape or (1,)))
 
@@ -106,10 +128,8 @@ def read_npy(stream: IO[bytes], name: str, max_entries: int = MAX_MATRIX_ENTRIES
     shape, dtype = npy_header(stream)
     if dtype.hasobject:
         raise InputError(f"{name} holds pickled Python objects, which are never loaded; save plain arrays instead.")
-    size = math.prod(shape) * dtype.itemsize
-    check_entries(name, shape, max_entries)
-    check_unpacked(name, size, max_entries)
-    if stream.tell() + size > stream.seek(0, os.SEEK_END):
+    Allowance(name, max_entries).spend(shape, dtype.itemsize)
+    if stream.tell() + math.prod(shape) * dtype.itemsize > stream.seek(0, os.SEEK_END):
         raise EOFError
     stream.seek(0)
     return np.lib.format.read_array(stream, allow_pickle=False)

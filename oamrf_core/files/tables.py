@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import IO
@@ -13,8 +14,10 @@ from oamrf_core.arrays import Array
 from oamrf_core.errors import InputError
 from oamrf_core.files.cells import Dialect, Line, find_dialect
 
-_LINES_SAMPLED = 120
+_FEWEST_SAMPLED, _MOST_SAMPLED = 12, 120  # lines
+_CHARACTERS_SAMPLED = 20_000
 _LEAST_COUNTED = 8  # fewer values than this can rise by chance
+_Y_HEADINGS = ("y", "Y")
 _FAULTY = re.compile(r"n/?a|null|none|#n/a|#.+[!?]|[-+]?\d+[.,][\d.,]*\D{0,2}\d*", re.IGNORECASE)
 _UNIT = re.compile(r"-?|[(\[].*[)\]]|[munµ]?[sVAW]|a\.?u\.?|counts")
 
@@ -28,9 +31,21 @@ class Table:
     notes: tuple[str, ...]
 
 
-def read_table(stream: IO[bytes], name: str, max_bytes: int) -> Table:
+def read_text(stream: IO[bytes], name: str, max_bytes: int) -> str:
+    if stream.seek(0, os.SEEK_END) > max_bytes:
+        raise InputError(f"{name} is over the limit of {max_bytes / 1e6:g} MB for text; save it as .npz or .mat.")
+    stream.seek(0)
+    text = stream.read().decode("utf-8-sig", errors="replace")  # only headings can be outside ASCII
+    if "\0" in text:
+        raise InputError(
+            f"{name} is not in a format that holds measurements; save it as .npz, .npy, .mat, .xlsx or UTF-8 CSV."
+        )
+    return text
+
+
+def read_table(texts: Iterable[str], name: str) -> Table:
     """Read the block of numbers, leaving out titles, comments, labels and columns that only count or time rows."""
-    lines = _lines(stream, name, max_bytes)
+    lines = [(number, text) for number, text in enumerate(texts, 1) if text.strip() and not _is_comment(text)]
     dialect = find_dialect(_sample(lines), name)
     lines = [(number, text) for number, text in lines if text.strip(f' \t"{dialect.delimiter}')]
     layouts = Counter(_numeric_columns(dialect, text) for _, text in _sample(lines))
@@ -43,22 +58,11 @@ def read_table(stream: IO[bytes], name: str, max_bytes: int) -> Table:
         first += 1
     while first < last - 1 and _is_prose(dialect, lines[last - 1][1], columns):
         last -= 1
-    values = np.array([_row(dialect, line, columns, name) for line in lines[first:last]])
+    values = dialect.plain_table([text for _, text in lines[first:last]])
+    if values is None or values.shape != (last - first, len(columns)) or not np.isfinite(values).all():
+        values = np.array([_row(dialect, line, columns, name) for line in lines[first:last]])
     notes = [f"The numbers in {name} were read from line {lines[first][0]} to line {lines[last - 1][0]}."]
     return _table(values, _headings(dialect, lines[:first], columns), name, notes if len(values) < len(lines) else [])
-
-
-def _lines(stream: IO[bytes], name: str, max_bytes: int) -> list[Line]:
-    if stream.seek(0, os.SEEK_END) > max_bytes:
-        raise InputError(f"{name} is over the limit of {max_bytes / 1e6:g} MB for text; save it as .npz or .mat.")
-    stream.seek(0)
-    text = stream.read().decode("utf-8-sig", errors="replace")  # only headings can be outside ASCII
-    if "\0" in text:
-        raise InputError(
-            f"{name} is not in a format that holds measurements; save it as .npz, .npy, .mat or UTF-8 CSV."
-        )
-    numbered = enumerate(text.splitlines(), 1)
-    return [(number, line) for number, line in numbered if line.strip() and not _is_comment(line)]
 
 
 def _is_comment(line: str) -> bool:
@@ -68,8 +72,9 @@ def _is_comment(line: str) -> bool:
 
 def _sample(lines: list[Line]) -> list[Line]:
     """The top of the file, where the headings are, and lines from all the rest."""
-    top = _LINES_SAMPLED // 4
-    return lines[:top] + lines[top :: 1 + len(lines) // _LINES_SAMPLED]
+    length = 1 + sum(len(text) for _, text in lines) // max(1, len(lines))
+    count = min(max(_CHARACTERS_SAMPLED // length, _FEWEST_SAMPLED), _MOST_SAMPLED)
+    return lines[: count // 4] + lines[count // 4 :: 1 + len(lines) // count]
 
 
 def _numeric_columns(dialect: Dialect, text: str) -> tuple[int, ...]:
@@ -82,7 +87,7 @@ def _numeric_columns(dialect: Dialect, text: str) -> tuple[int, ...]:
 def _is_prose(dialect: Dialect, text: str, columns: tuple[int, ...]) -> bool:
     """Whether a line at the top or bottom is a title, heading or footer, as against a row with a fault in it."""
     cells = [cell.strip() for cell in dialect.split(text)]
-    found = [column for column in _numeric_columns(dialect, text) if column in columns]
+    found = sorted(set(_numeric_columns(dialect, text)).intersection(columns))
     if cells and cells[0].casefold() in ("total", "sum", "mean", "average"):
         return True
     if columns[0] in found or any(_FAULTY.fullmatch(cell) for cell in cells if dialect.number(cell) is None):
@@ -134,7 +139,7 @@ def _table(values: Array, headings: list[str], name: str, notes: list[str]) -> T
     if not headings and _counters(values.T)[0]:
         values = values[1:]
         notes.append(f"The first row of {name} only counts or times the columns, and was left out.")
-    counters = _counters(values) & [heading != "y" for heading in headings or [""]]
+    counters = _counters(values) & [heading not in _Y_HEADINGS for heading in headings or [""]]
     if len(headings) > 1 and not headings[0] and np.array_equal(values[:, 0], np.arange(len(values))):
         counters[0] = True
     if counters.any() and not counters.all():
@@ -144,12 +149,16 @@ def _table(values: Array, headings: list[str], name: str, notes: list[str]) -> T
         notes.append(f"Columns that only count or time the rows of {name} were left out: {which}.")
         values, headings = values[:, ~counters], list(compress(headings, ~counters))
 
+    steps = np.diff(values[:, 0])
+    if values.shape[1] == 1 and len(values) >= _LEAST_COUNTED and steps[0] and np.allclose(steps, steps[0], 1e-6, 0):
+        raise InputError(f"The one column of numbers in {name} only counts or times the rows; add the readings.")
+
     arrays = {"table": values}
     if not headings and np.array_equal(values[0], np.arange(len(values[0]))) and np.any(values[1:].real % 1):
         arrays["table below its numbered heading"] = values[1:]  # pandas heads a column 0; A's size will tell
-    if headings.count("y") == 1:
-        rest = np.delete(values, headings.index("y"), axis=1)
-        arrays = {"y": columns["y"]} | ({"table": rest} if rest.size else {})
+    if len(named_y := [heading for heading in headings if heading in _Y_HEADINGS]) == 1:
+        rest = np.delete(values, headings.index(named_y[0]), axis=1)
+        arrays = {"y": columns[named_y[0]]} | ({"table": rest} if rest.size else {})
     elif len({re.sub(r"\d", "", heading) for heading in headings}) > 1:
         # Columns such as "signal" and "reference" are rivals for y; "frame 1" and "frame 2" belong together.
         arrays = {heading: columns[heading] for heading in headings if heading} | arrays

@@ -1,8 +1,7 @@
 """The named arrays in a file. Its first bytes, not its name, say what kind of file it is."""
 
-import math
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 import numpy as np
@@ -12,19 +11,33 @@ from oamrf_core.errors import InputError
 from oamrf_core.files import matlab
 from oamrf_core.files.sources import (
     NPY_MAGIC,
+    TIFF_MAGIC,
+    Allowance,
     Source,
-    check_entries,
-    check_unpacked,
+    Unread,
     npy_header,
     opened,
     peek,
     read_npy,
     source_name,
 )
-from oamrf_core.files.tables import read_table
+from oamrf_core.files.tables import read_table, read_text
+from oamrf_core.files.workbooks import is_workbook, read_workbook
 from oamrf_core.limits import MAX_MATRIX_ENTRIES, MAX_PIXELS
 
-DATA_TYPES = ("npz", "npy", "mat", "h5", "hdf5", "csv", "tsv", "txt", "dat")
+DATA_TYPES = ("npz", "npy", "mat", "h5", "hdf5", "xlsx", "csv", "tsv", "txt", "dat", "tif", "tiff")
+
+_PICTURE = "a single picture; simulate measurements of it, or give A and y as .npz, .mat or CSV"
+_NOT_READ = {
+    (b"\xff\xfe", b"\xfe\xff"): "UTF-16 text, such as Excel's 'Unicode Text'; save it as 'CSV UTF-8' or .xlsx",
+    (b"\xd0\xcf\x11\xe0",): "an .xls or a locked workbook; save it as .xlsx or CSV, with no password",
+    (b"# Created by Octave", b"Octave-1-"): "in Octave's own format; save it again with save('-v7', ...)",
+    (b"TDSm",): "a LabVIEW TDMS file; export its channel as CSV or .xlsx",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which is never loaded; use numpy.savez",
+    (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!"): "a compressed archive; unpack it first",
+    (b"\x89PNG", b"\xff\xd8\xff"): _PICTURE,
+}
+NOT_NUMBERS = Unread("is text or an object, which is never loaded; save it as a plain numeric array")
 
 _SPARSE_KINDS = {b"csr": scipy.sparse.csr_array, b"csc": scipy.sparse.csc_array}
 
@@ -38,37 +51,44 @@ class Variables:
     arrays
         Numeric arrays and sparse matrices, in their stored types.
     skipped
-        The names of everything else: text, cells, pickled objects.
+        Everything else, such as text and pickled objects, and why it was not read.
     columns
         A table's columns, by heading. They are used only when asked for by name.
     """
 
     name: str
     arrays: dict[str, Any]
-    skipped: tuple[str, ...] = ()
+    skipped: dict[str, Unread] = field(default_factory=dict)
     from_matlab: bool = False
     columns: dict[str, Any] | None = None
     notes: tuple[str, ...] = ()
 
 
 def read_variables(source: Source, max_entries: int = MAX_MATRIX_ENTRIES) -> Variables:
-    """Read a .npz, .npy, .mat, HDF5 or text file. Nothing is unpickled, and ``max_entries`` is checked first."""
+    """Read a .npz, .npy, .mat, HDF5, .xlsx, TIFF or text file. Nothing is unpickled; ``max_entries`` comes first."""
     name = source_name(source)
     with opened(source) as stream:
         head = peek(stream, 516)
         if head.startswith(NPY_MAGIC):
             return _sorted_out(name, {"array": read_npy(stream, name, max_entries)})
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            return _sorted_out(name, _read_npz(stream, name, max_entries))
+            with zipfile.ZipFile(stream) as archive:
+                if not is_workbook(archive):
+                    return _sorted_out(name, _read_npz(archive, name, max_entries))
+                table, skipped = read_workbook(stream, archive, name, max_entries)
+            return Variables(name, table.arrays, skipped, columns=table.columns, notes=table.notes)
+        if head.startswith(TIFF_MAGIC):
+            return _sorted_out(name, {"pages": _read_pages(stream, name, max_entries)})
         if matlab.is_hdf5(head, name):
             return _sorted_out(name, matlab.read_hdf5(stream, name, max_entries, reverse_axes=True), from_matlab=True)
         if head.startswith(matlab.HDF5_MAGIC):
             return _sorted_out(name, matlab.read_hdf5(stream, name, max_entries, reverse_axes=False))
         if matlab.is_classic(head):
             return _sorted_out(name, matlab.read_classic(stream, name, max_entries), from_matlab=True)
-        if head.startswith(b"# Created by Octave"):
-            raise InputError(f"{name} is in Octave's text format; save it again with save('-v7', ...).")
-        table = read_table(stream, name, max_bytes=max_entries)
+        for signatures, kind in _NOT_READ.items():
+            if head.startswith(signatures):
+                raise InputError(f"{name} is {kind}.")
+        table = read_table(read_text(stream, name, max_bytes=max_entries).splitlines(), name)
     return Variables(name, table.arrays, columns=table.columns, notes=table.notes)
 
 
@@ -80,7 +100,9 @@ def _sorted_out(name: str, contents: dict[str, Any], from_matlab: bool = False) 
         elif isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
             plain = value.squeeze() if value.ndim > 3 else value  # grey frames come as H x W x 1 x M
             arrays[key] = plain.astype(value.dtype.newbyteorder("="), copy=False)
-    return Variables(name, arrays, tuple(key for key in contents if key not in arrays), from_matlab)
+    rest = {key: value for key, value in contents.items() if key not in arrays}
+    skipped = {key: value if isinstance(value, Unread) else NOT_NUMBERS for key, value in rest.items()}
+    return Variables(name, arrays, skipped, from_matlab)
 
 
 def _checked_sparse(matrix: Any, name: str) -> Any:
@@ -93,24 +115,41 @@ def _checked_sparse(matrix: Any, name: str) -> Any:
     return scipy.sparse.csr_array(matrix)
 
 
-def _read_npz(stream: IO[bytes], name: str, max_entries: int) -> dict[str, Any]:
-    with zipfile.ZipFile(stream) as archive:
-        members = {member[:-4]: member for member in archive.namelist() if member.endswith(".npy")}
-        if not members:
-            raise InputError(f"{name} is a workbook or an archive with no arrays; save it as CSV, .npz or .mat.")
-        plain, size = [], 0
-        for key, member in members.items():
-            with archive.open(member) as part:
-                shape, dtype = npy_header(part)
-            if not dtype.hasobject:
-                plain.append(key)
-                size += math.prod(shape) * dtype.itemsize
-                check_entries(name, shape, max_entries)
-                check_unpacked(name, size, max_entries)
-        contents: dict[str, Any] = dict.fromkeys(members)
-        for key in plain:
-            with archive.open(members[key]) as part:
-                contents[key] = np.lib.format.read_array(part, allow_pickle=False)
+def _read_pages(stream: IO[bytes], name: str, max_entries: int) -> Any:
+    """A TIFF's pages as one stack. Black and white patterns are often saved as colour, with three equal channels."""
+    import tifffile
+
+    with tifffile.TiffFile(stream, name="patterns.tif") as tiff:
+        pages, first = list(tiff.pages), tiff.pages.first
+        if any(page.shape != first.shape for page in pages):
+            raise InputError(f"The pages of {name} differ in size; save one pattern on each page, all of one size.")
+        if len(pages) == 1:
+            raise InputError(f"{name} is {_PICTURE}.")
+        Allowance(name, max_entries).spend((len(pages), *first.shape), first.nbytes // first.size)
+        stack = tiff.asarray(key=range(len(pages)))
+    if first.photometric == tifffile.PHOTOMETRIC.PALETTE or (stack.ndim > 3 and np.ptp(stack[..., :3], axis=-1).any()):
+        raise InputError(f"The pages of {name} are in colour, or use a palette; save the patterns as grey.")
+    return stack[..., 0] if stack.ndim > 3 else stack
+
+
+def _read_npz(archive: zipfile.ZipFile, name: str, max_entries: int) -> dict[str, Any]:
+    members = {member[:-4]: member for member in archive.namelist() if member.endswith(".npy")}
+    if not members:
+        raise InputError(
+            f"{name} is an archive, or a kind of workbook or PyTorch file that is not read; "
+            "unpack it, or save it as .npz, .mat, .xlsx or CSV."
+        )
+    plain, allowance = [], Allowance(name, max_entries)
+    for key, member in members.items():
+        with archive.open(member) as part:
+            shape, dtype = npy_header(part)
+        if not dtype.hasobject:
+            plain.append(key)
+            allowance.spend(shape, dtype.itemsize)
+    contents: dict[str, Any] = dict.fromkeys(members)
+    for key in plain:
+        with archive.open(members[key]) as part:
+            contents[key] = np.lib.format.read_array(part, allow_pickle=False)
     return {"array": _saved_sparse(contents, name)} if {"format", "data", "shape"} <= set(plain) else contents
 
 
