@@ -42,7 +42,7 @@ def find_remedy(A: Operator, y: Array) -> Remedy | None:
     if A.shape[0] < _FEWEST_ROWS:
         return None
     if pairs := _block_differences(A, y) if isinstance(A, Blocks) else _pair_differences(A, y):
-        return Remedy(*pairs, _PAIRS_NOTE)
+        return Remedy(pairs[0], pairs[1], _PAIRS_NOTE)
     patterns, readings = _mean_block(A, y) if isinstance(A, Blocks) else (A, y)
     if patterns.shape[0] < _FEWEST_BLOCK_ROWS or not readings.any():
         return None

@@ -127,6 +127,20 @@ def test_a_drawing_on_a_transparent_ground_shows_and_hidden_colours_do_not(ink, 
     assert np.array_equal(load_image(encoded(Image.fromarray(pixels), "PNG")), np.where(drawn, 1 - paper, paper))
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        encoded(Image.fromarray(np.uint8(RAMP > 0.5)), "PNG"),
+        encoded(Image.fromarray(np.uint8(np.dstack([255 * (RAMP > 0.5), 0 * RAMP]))), "PNG"),
+        written(np.save, 1e-9 * (RAMP > 0.5)),
+        written(np.save, (RAMP > 0.5)[None, None]),
+    ],
+    ids=["levels 0 and 1", "unused alpha", "nanowatts", "batch of one"],
+)
+def test_a_picture_in_an_odd_form_is_not_lost(content):
+    assert np.array_equal(load_image(content), RAMP > 0.5)
+
+
 def test_a_palette_entry_can_be_transparent():
     picture = Image.fromarray(np.uint8(RAMP > 0.8)).convert("P")
     picture.putpalette([255, 0, 0, 0, 0, 0])

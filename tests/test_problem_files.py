@@ -194,6 +194,8 @@ def test_a_file_is_known_by_its_contents_not_its_name(tmp_path):
     [
         ({"A": A, "dark": Y, "lit": Y, "spare": A, "shape": (4, 6)}, "y_name", ("dark", "lit")),
         ({"old": A, "new": A, "y": Y, "shape": (4, 6)}, "a_name", ("old", "new")),
+        ({"A": A, "y": np.arange(4), "volts": Y, "shape": (4, 6)}, "y_name", ("volts",)),
+        ({"A": IMAGE, "Phi": A, "y": Y, "shape": (4, 6)}, "a_name", ("Phi",)),
         ({"A": A, "y": Y}, "shape", ((4, 6), (6, 4), (3, 8), (8, 3))),
         ({"A": A[:, :16], "y": [Y] * 4}, "shape", ((8, 8), (4, 4))),
     ],
@@ -263,6 +265,21 @@ def test_the_wrong_pixel_order_is_noticed(saved, read, rng):
 def test_a_stack_may_have_an_axis_for_its_one_colour():
     assert_measures(oa.load_problem(npz(A=A.reshape(10, 4, 6, 1), y=Y)), IMAGE)
     assert_measures(oa.load_problem(mat(A=A.T.reshape(4, 6, 1, 10), y=Y)), IMAGE)
+    assert_measures(oa.load_problem(npz(A=A.reshape(10, 4, 6, 1).repeat(3, axis=3), y=Y)), IMAGE)
+    assert_measures(oa.load_problem(mat(A=A.T.reshape(4, 6, 1, 10).repeat(3, axis=2), y=Y)), IMAGE)
+
+
+@pytest.mark.parametrize("save", [npz, mat])
+def test_times_beside_the_readings_are_no_frame(save):
+    patterns = np.vstack([STACK, 2 * STACK])
+    recording = np.array([np.arange(20) / 1000, [*Y, *2 * Y]])
+    for y in (recording, recording.T):
+        assert_measures(oa.load_problem(save(A=patterns, y=y)), IMAGE)
+
+
+def test_a_record_array_has_a_variable_for_each_field():
+    log = np.rec.fromarrays([np.ones(10), Y], names="gain,y")
+    assert_measures(oa.load_problem(written(np.save, log), matrix=written(np.save, STACK)), IMAGE)
 
 
 @pytest.mark.parametrize("suffix", [".npz", ".mat"])
@@ -330,6 +347,9 @@ STRAY_INDEX = {"format": "csr", "shape": (1, 24), "data": [1.0], "indices": [10*
         (npz(A=A * np.nan, y=Y), {}, "A holds NaN"),
         (npz(A=A, y=Y * np.inf), {}, "y holds NaN or infinite"),
         (npz(A=A, y=Y[:9]), {}, "A is 10 x 24 but y is 9"),
+        (npz(A=A, y=np.repeat(Y, 5)), {}, "if each has 5, average them"),
+        (npz(A=A, y=np.where(np.arange(10) == 3, 9.9e37, Y)), {}, "Reading 4 .* overload"),
+        (b'{"y": [1, 2, 3]}', {}, "is JSON"),
         (npz(A=A, y=[]), {}, "y is empty"),
         (npz(A=0 * A, y=Y), {}, "all zeros"),
         (npz(A=A, y=Y * 1j), {}, "y is complex"),

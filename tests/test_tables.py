@@ -43,6 +43,9 @@ def table(text):
         ("1+2i,3-0.5i\n(1e-1+1e1j),4\n", [[1 + 2j, 3 - 0.5j], [0.1 + 10j, 4]]),
         ("y,1.5,-2.25,3", [[1.5, -2.25, 3]]),
         ("42", [[42]]),
+        ("0000000011111111\n0101010101010101\n", [[0] * 8 + [1] * 8, [0, 1] * 8]),
+        ("Version\t2\n***End_of_Header***\nX0\t0\n***End_of_Header***\nX\tV\n\t1.5\n\t-2.25\n\t1234.5\n", COLUMN),
+        ("Record Length,3,,1.5,\nSource,CH1,,-2.25,\n,,,1234.5,\n", COLUMN),
         ("0;" * 50 + "1,234;0,5", [[0] * 50 + [1.234, 0.5]]),
         ("[1.5, -2.25, 3]", [[1.5, -2.25, 3]]),
         ("[[1.5, -2.25],\n [1234.5, 0.004]]", PAIRS),
@@ -133,8 +136,10 @@ def test_a_first_line_of_0_is_a_heading_only_if_there_is_one_line_too_many(bench
     assert np.array_equal(load_problem(rows("0", y[1:]), matrix=matrix).y, [0, *y[1:]])
 
 
-def test_a_mismatch_says_which_lines_were_read(bench):
+def test_a_mismatch_says_what_was_left_out(bench):
     matrix, _, (y, _) = bench
+    with pytest.raises(InputError, match=r"do not match.* starting with column 3"):
+        load_problem(",".join(map(str, [*y[:2], "lost", *y[3:]])).encode(), matrix=matrix)
     with pytest.raises(InputError, match=r"do not match.* from line 2 to line 12"):
         load_problem(rows("about 3", y[1:]), matrix=matrix)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from oamrf_core.arrays import Array, Shape
 from oamrf_core.errors import InputError
@@ -46,7 +46,7 @@ def decode(stream: IO[bytes], name: str, spare: Callable[[Shape], int]) -> tuple
     return pixels, pixels.dtype == np.uint8
 
 
-def _open(stream: IO[bytes], name: str, head: bytes) -> Image.Image:
+def _open(stream: IO[bytes], name: str, head: bytes) -> ImageFile.ImageFile:
     formats: tuple[str, ...] = _FORMATS
     if head[4:8] == b"ftyp":
         import pillow_heif
@@ -63,7 +63,7 @@ def _open(stream: IO[bytes], name: str, head: bytes) -> Image.Image:
         ) from None
 
 
-def _deep_pixels(picture: Image.Image, stream: IO[bytes], head: bytes) -> Array | None:
+def _deep_pixels(picture: ImageFile.ImageFile, stream: IO[bytes], head: bytes) -> Array | None:
     """The values of a picture that Pillow would cut to 8 bits, as it does all colour; None for any other."""
     if picture.format == "PNG" and head[_PNG_DEPTH_AT] == 16:
         import imagecodecs

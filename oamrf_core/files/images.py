@@ -19,6 +19,7 @@ Crop = tuple[float, float, float, float]
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 _SENSOR_BITS = (1, 8, 10, 12, 14, 16)
+_FAINTEST_WHITE = 1 / 255  # floats that stay below this are in other units, such as watts
 _OVERSAMPLING = 4  # coarse shrinking stops this far above the size asked for, where it cannot be told from exact
 
 
@@ -88,7 +89,8 @@ def read_picture(
 
     notes: list[str] = []
     stored = _with_channels(stored, name)
-    black, white = (0.0, 255.0) if is_8_bit else _levels(stored, name, notes)
+    is_mask = stored.dtype == np.uint8 and stored.max() <= 1
+    black, white = (0.0, 255.0) if is_8_bit and not is_mask else _levels(stored, name, notes)
     window = stored[_window(stored.shape[:2], shares, shape)]
     pixels = _shades(window, colour)
     pixels -= black
@@ -150,6 +152,7 @@ def _shades(window: Array, colour: bool) -> Array:
 
 def _with_channels(stored: Array, name: str) -> Array:
     pixels = numeric_array(stored, name)
+    pixels = pixels[0] if pixels.ndim == 4 and len(pixels) == 1 else pixels  # a batch of one
     if pixels.ndim == 2:
         return pixels[..., None]
     if pixels.ndim == 3 and min(pixels.shape[2], pixels.shape[0]) <= 4:
@@ -162,7 +165,7 @@ def _levels(stored: Array, name: str, notes: list[str]) -> tuple[float, float]:
     values = real_array(stored, name) if stored.dtype.kind in "fc" else stored
     shades = values[..., :-1] if values.shape[2] in (2, 4) else values
     black, white = min(0.0, float(shades.min())), float(shades.max())
-    if black == 0 and white <= 1:
+    if black == 0 and (white == 0 or _FAINTEST_WHITE <= white <= 1):
         return 0.0, 1.0
     if black == 0 and stored.dtype.kind in "iu":
         white = next((2.0**bits - 1 for bits in _SENSOR_BITS if white < 2**bits), white)
@@ -174,7 +177,7 @@ def _levels(stored: Array, name: str, notes: list[str]) -> tuple[float, float]:
 def _flattened(pixels: Array, alpha: Array, notes: list[str]) -> Array:
     """Lay a transparent picture on white, or on black if it is itself all but white."""
     opacity = alpha / (255 if alpha.dtype == np.uint8 else alpha.max() or 1)
-    if opacity.min() == 1:
+    if opacity.min() == 1 or not opacity.any():  # programs that make no use of the channel may leave it at 0
         return pixels
     is_white = np.sum(pixels.mean(axis=2, keepdims=True) * opacity) > 0.9 * opacity.sum()
     notes.append(f"Transparent parts were made {'black' if is_white else 'white'}.")

@@ -150,7 +150,9 @@ def _no_match(matrices: Sizes, measurements: Sizes, is_one_pair: bool) -> str:
     (a,), (y,) = matrices.values(), measurements.values()
     if 0 in a or 0 in y:
         return f"{'A' if 0 in a else 'y'} is empty; save it again with its values."
-    return (
-        f"A is {dimensions(a)} but y is {dimensions(y)}, so their shapes do not match; "
-        "give a matrix or a stack of patterns, and one measurement for each pattern."
-    )
+    cure = "give a matrix or a stack of patterns, and one measurement for each pattern"
+    if len(_long_sides(y)) == 1 and len(a) > 1:
+        readings, counts = math.prod(y), (a[0], a[-1])
+        if each := next((readings // count for count in sorted(counts) if count > 1 and readings % count == 0), 0):
+            cure += f" (if each has {each}, average them, or take the difference of a pair)"
+    return f"A is {dimensions(a)} but y is {dimensions(y)}, so their shapes do not match; {cure}."

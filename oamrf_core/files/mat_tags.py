@@ -80,15 +80,15 @@ def _unpacked_size(variable: _Element, endian: str) -> int:
 
 
 def _unpacked(header: bytes, variables: list[_Element], sizes: list[int], endian: str) -> IO[bytes]:
-    import imagecodecs  # its inflater is several times as fast as zlib's, and never writes past the room that it is given
+    import imagecodecs  # faster than zlib, and it never writes past the room that it is given
 
     plain = io.BytesIO()
     plain.write(header)
     for variable, size in zip(variables, sizes, strict=True):
-        kind, body = variable.kind, memoryview(variable.read())
+        kind, body = variable.kind, memoryview(stored := variable.read())
         if kind == _COMPRESSED:  # with room for padding that the stated size leaves out
-            room = np.empty(2 * _TAG_BYTES + size, np.uint8)
-            kind, body = _MATRIX, memoryview(imagecodecs.deflate_decode(body, out=room))[_TAG_BYTES:]
+            room = np.empty(2 * _TAG_BYTES + size, np.uint8).data
+            kind, body = _MATRIX, memoryview(imagecodecs.deflate_decode(stored, out=room))[_TAG_BYTES:]
         plain.writelines([struct.pack(f"{endian}II", kind, len(body)), body])
     return plain
 

@@ -9,10 +9,11 @@ import scipy.sparse
 from oamrf_core.arrays import Array, Shape, factorings, image_shape
 from oamrf_core.errors import InputError, require_known
 from oamrf_core.files import saved
-from oamrf_core.files.layout import Layout, find_layout, listing, settle_shape
+from oamrf_core.files.candidates import choose, choose_y
+from oamrf_core.files.layout import Layout, settle_shape
 from oamrf_core.files.sketch import roughness, sketch
 from oamrf_core.files.sources import Source, dimensions
-from oamrf_core.files.variables import NOT_NUMBERS, Variables, read_variables
+from oamrf_core.files.variables import Variables, read_variables
 from oamrf_core.limits import MAX_PIXELS, check_matrix, check_pixels
 from oamrf_core.problem import COMPLEX_NOTE, Problem, as_frames, real_rows
 from oamrf_core.sensing.blocks import Blocks
@@ -84,22 +85,16 @@ def build_problem(
         check_pixels(*shape[:2])
 
     notes = [*file.notes, *(matrix.notes if matrix else ())]
-    measurements = _candidates(file, "y", y_name)
     if a_name is None and saved.holds_operator(patterns):
         A = saved.read_operator(patterns, shape)
-        y = measurements[find_layout({"A": A.shape}, _sizes(measurements), None, False).y_name]
+        y = choose_y(file, A.shape, y_name)
     else:
-        matrices = _candidates(patterns, "A", a_name)
-        if matrix is None:
-            matrices, measurements = _apart(matrices, measurements, file)
-        left_out = "".join(f" {note}" for note in notes) + _unread(file, patterns)
-        layout = find_layout(_sizes(matrices), _sizes(measurements), shape, patterns.from_matlab, left_out)
-        if len(matrices) > 1 or len(measurements) > 1:
-            notes.append(f"Going by their shapes, A is {layout.a_name!r} and y is {layout.y_name!r}.")
+        A, y, layout = choose(file, matrix, shape, a_name, y_name, notes)
         if shape is None and layout.pattern is None:
             shape = _implied_shape(patterns.arrays | file.arrays, layout, notes)
-        y = _with_a_row_a_frame(measurements[layout.y_name], layout.count, file.from_matlab)
-        A, y, shape = _arrange(matrices[layout.a_name], y, layout, shape, order, notes)
+        y = _with_a_row_a_frame(y, layout.count, file.from_matlab)
+        _check_range(y)
+        A, y, shape = _arrange(A, y, layout, shape, order, notes)
 
     problem = Problem(A, y, shape)
     saved.attach_truth(problem, file, notes)
@@ -107,50 +102,14 @@ def build_problem(
     return problem
 
 
-def _candidates(file: Variables, role: str, name: str | None) -> dict[str, Any]:
-    """The variable that was asked for or is called ``role``; failing that, every one that has no other meaning."""
-    named = (file.columns or {}) | file.arrays
-    wanted = role if name is None else name
-    if wanted in file.skipped:
-        raise InputError(f"{wanted!r} in {file.name} {file.skipped[wanted].why}.")
-    if wanted in (file.arrays if name is None else named):
-        return {wanted: named[wanted]}
-    if name is not None:
-        raise InputError(f"{file.name} has no variable {name!r}; choose from {listing(_sizes(named))}.")
-    arrays = {key: array for key, array in file.arrays.items() if key not in saved.RESERVED}
-    if not arrays:
+def _check_range(y: Array) -> None:
+    """Instruments that speak SCPI write 9.9e37 for an overload, and 9.91e37 for a reading that is missing."""
+    marked = (np.abs(np.abs(y) / np.float64(9.905e37) - 1) < 1e-3).any(axis=0)
+    if marked.any():
         raise InputError(
-            f"{file.name} holds no numeric array that could be {role}; save {role} as a plain array.{_unread(file)}"
+            f"Reading {np.argmax(marked) + 1} of y is 9.9e37, an instrument's mark for an overload; "
+            "remove each such reading and its pattern."
         )
-    # Fields such as run.y, and a capital Y, are as good as the name itself.
-    return {key: array for key, array in arrays.items() if key.rpartition(".")[2] in (role, role.upper())} or arrays
-
-
-def _apart(
-    matrices: dict[str, Any], measurements: dict[str, Any], file: Variables
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What is known to be one of A and y cannot be the other."""
-    if len(matrices) == 1:
-        measurements = {key: array for key, array in measurements.items() if key not in matrices}
-    elif len(measurements) == 1:
-        matrices = {key: array for key, array in matrices.items() if key not in measurements}
-    if not measurements:
-        raise InputError(
-            f"{file.name} holds only {listing(_sizes(matrices))}, and both A and y are needed; "
-            f"save them in one file, or give y's file with A's as the matrix.{_unread(file)}"
-        )
-    return matrices, measurements
-
-
-def _unread(*files: Variables) -> str:
-    """A sentence on what was not read, to follow a refusal: it may be the very array that is missing."""
-    skipped = {key: unread for file in files for key, unread in file.skipped.items()}
-    key = min(skipped, key=lambda key: skipped[key] is NOT_NUMBERS, default=None)
-    return "" if key is None else f" {key!r} was not read: it {skipped[key].why}."
-
-
-def _sizes(arrays: dict[str, Any]) -> dict[str, tuple[int, ...]]:
-    return {key: array.shape for key, array in arrays.items()}
 
 
 def _implied_shape(arrays: dict[str, Any], layout: Layout, notes: list[str]) -> Shape | None:

@@ -18,6 +18,8 @@ _FEWEST_SAMPLED, _MOST_SAMPLED = 12, 120  # lines
 _CHARACTERS_SAMPLED = 20_000
 _LEAST_COUNTED = 8  # fewer values than this can rise by chance
 _Y_HEADINGS = ("y", "Y")
+_LABVIEW_HEADER_END = "***End_of_Header***"
+_BITS = re.compile("[01]{16,}")  # a pattern with nothing between its pixels
 _FAULTY = re.compile(r"n/?a|null|none|#n/a|#.+[!?]|[-+]?\d+[.,][\d.,]*\D{0,2}\d*", re.IGNORECASE)
 _UNIT = re.compile(r"-?|[(\[].*[)\]]|[munµ]?[sVAW]|a\.?u\.?|counts")
 
@@ -46,6 +48,9 @@ def read_text(stream: IO[bytes], name: str, max_bytes: int) -> str:
 def read_table(texts: Iterable[str], name: str) -> Table:
     """Read the block of numbers, leaving out titles, comments, labels and columns that only count or time rows."""
     lines = [(number, text) for number, text in enumerate(texts, 1) if text.strip() and not _is_comment(text)]
+    ends = [index for index, (_, text) in enumerate(lines) if text.startswith(_LABVIEW_HEADER_END)]
+    lines = lines[1 + ends[:2][-1] :] if ends else lines  # the file's header, then that of its first segment
+    lines = [(number, " ".join(text) if _BITS.fullmatch(text) else text) for number, text in lines]
     dialect = find_dialect(_sample(lines), name)
     lines = [(number, text) for number, text in lines if text.strip(f' \t"{dialect.delimiter}')]
     layouts = Counter(_numeric_columns(dialect, text) for _, text in _sample(lines))
@@ -61,8 +66,12 @@ def read_table(texts: Iterable[str], name: str) -> Table:
     values = dialect.plain_table([text for _, text in lines[first:last]])
     if values is None or values.shape != (last - first, len(columns)) or not np.isfinite(values).all():
         values = np.array([_row(dialect, line, columns, name) for line in lines[first:last]])
-    notes = [f"The numbers in {name} were read from line {lines[first][0]} to line {lines[last - 1][0]}."]
-    return _table(values, _headings(dialect, lines[:first], columns), name, notes if len(values) < len(lines) else [])
+    notes = []
+    if len(values) < len(lines):
+        notes.append(f"The numbers in {name} were read from line {lines[first][0]} to line {lines[last - 1][0]}.")
+    if gaps := sorted(set(range(columns[0], columns[-1])) - set(columns)):
+        notes.append(f"Columns of {name} that hold no numbers were left out, starting with column {gaps[0] + 1}.")
+    return _table(values, _headings(dialect, lines[:first], columns), name, notes)
 
 
 def _is_comment(line: str) -> bool:
@@ -108,7 +117,9 @@ def _row(dialect: Dialect, line: Line, columns: tuple[int, ...], name: str) -> A
     chosen = cells
     if len(cells) > len(columns):
         chosen = [cells[column] for column in columns]
-        if stray := set(_numeric_columns(dialect, line[1])) - set(columns):
+        # An oscilloscope lists its settings to the left of the first rows, beyond an empty column.
+        settings = range(columns[0] if columns[0] and not cells[columns[0] - 1].strip() else 0)
+        if stray := set(_numeric_columns(dialect, line[1])) - {*columns, *settings}:
             raise InputError(
                 f"Line {number} of {name} has a number in column {min(stray) + 1}, where other lines have none; "
                 "fill that column with numbers, or remove it."
@@ -136,10 +147,10 @@ def _headings(dialect: Dialect, above: list[Line], columns: tuple[int, ...]) -> 
 
 def _table(values: Array, headings: list[str], name: str, notes: list[str]) -> Table:
     columns = {heading: column for heading, column in zip(headings, values.T, strict=False) if heading}
-    if not headings and _counters(values.T)[0]:
+    if not headings and counting_columns(values.T)[0]:
         values = values[1:]
         notes.append(f"The first row of {name} only counts or times the columns, and was left out.")
-    counters = _counters(values) & [heading not in _Y_HEADINGS for heading in headings or [""]]
+    counters = counting_columns(values) & [heading not in _Y_HEADINGS for heading in headings or [""]]
     if len(headings) > 1 and not headings[0] and np.array_equal(values[:, 0], np.arange(len(values))):
         counters[0] = True
     if counters.any() and not counters.all():
@@ -165,7 +176,7 @@ def _table(values: Array, headings: list[str], name: str, notes: list[str]) -> T
     return Table(arrays, columns, tuple(notes))
 
 
-def _counters(values: Array) -> Array:
+def counting_columns(values: Array) -> Array:
     """The columns that rise all the way, as no measurements do, if some other does not.
 
     Only the first is suspected in a wide table, where one of many could rise by chance.

@@ -1,12 +1,14 @@
 """The named arrays in a file. Its first bytes, not its name, say what kind of file it is."""
 
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
 
 import numpy as np
 import scipy.sparse
 
+from oamrf_core.arrays import Array
 from oamrf_core.errors import InputError
 from oamrf_core.files import matlab
 from oamrf_core.files.sources import (
@@ -32,6 +34,7 @@ _NOT_READ = {
     (b"\xff\xfe", b"\xfe\xff"): "UTF-16 text, such as Excel's 'Unicode Text'; save it as 'CSV UTF-8' or .xlsx",
     (b"\xd0\xcf\x11\xe0",): "an .xls or a locked workbook; save it as .xlsx or CSV, with no password",
     (b"# Created by Octave", b"Octave-1-"): "in Octave's own format; save it again with save('-v7', ...)",
+    (b'{"', b"{\n", b"{\r"): "JSON; save its arrays as CSV or .npz",
     (b"TDSm",): "a LabVIEW TDMS file; export its channel as CSV or .xlsx",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which is never loaded; use numpy.savez",
     (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!"): "a compressed archive; unpack it first",
@@ -93,16 +96,34 @@ def read_variables(source: Source, max_entries: int = MAX_MATRIX_ENTRIES) -> Var
 
 
 def _sorted_out(name: str, contents: dict[str, Any], from_matlab: bool = False) -> Variables:
-    arrays = {}
+    contents, arrays = dict(_with_fields(contents)), {}
     for key, value in contents.items():
         if scipy.sparse.issparse(value):
             arrays[key] = _checked_sparse(value, name)
         elif isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
-            plain = value.squeeze() if value.ndim > 3 else value  # grey frames come as H x W x 1 x M
-            arrays[key] = plain.astype(value.dtype.newbyteorder("="), copy=False)
+            arrays[key] = _grey(value).astype(value.dtype.newbyteorder("="), copy=False)
     rest = {key: value for key, value in contents.items() if key not in arrays}
     skipped = {key: value if isinstance(value, Unread) else NOT_NUMBERS for key, value in rest.items()}
     return Variables(name, arrays, skipped, from_matlab)
+
+
+def _with_fields(contents: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each field of a NumPy record array as a variable of its own."""
+    for key, value in contents.items():
+        if isinstance(value, np.ndarray) and value.dtype.names and not value.dtype.hasobject:
+            yield from ((f"{key}.{field}", value[field]) for field in value.dtype.names)
+        else:
+            yield key, value
+
+
+def _grey(stack: Array) -> Array:
+    """Grey frames come as H x W x 1 x M, and black and white patterns often with three equal colours."""
+    stack = stack.squeeze() if stack.ndim > 3 else stack
+    for axis in (3, 2) if stack.ndim == 4 else ():
+        planes = np.moveaxis(stack, axis, 0)
+        if len(planes) in (3, 4) and all(np.array_equal(planes[0], plane) for plane in planes[1:3]):
+            return planes[0]
+    return stack
 
 
 def _checked_sparse(matrix: Any, name: str) -> Any:
@@ -116,7 +137,7 @@ def _checked_sparse(matrix: Any, name: str) -> Any:
 
 
 def _read_pages(stream: IO[bytes], name: str, max_entries: int) -> Any:
-    """A TIFF's pages as one stack. Black and white patterns are often saved as colour, with three equal channels."""
+    """A TIFF's pages as one stack."""
     import tifffile
 
     with tifffile.TiffFile(stream, name="patterns.tif") as tiff:
@@ -126,10 +147,10 @@ def _read_pages(stream: IO[bytes], name: str, max_entries: int) -> Any:
         if len(pages) == 1:
             raise InputError(f"{name} is {_PICTURE}.")
         Allowance(name, max_entries).spend((len(pages), *first.shape), first.nbytes // first.size)
-        stack = tiff.asarray(key=range(len(pages)))
-    if first.photometric == tifffile.PHOTOMETRIC.PALETTE or (stack.ndim > 3 and np.ptp(stack[..., :3], axis=-1).any()):
+        stack = _grey(tiff.asarray(key=range(len(pages))))
+    if first.photometric == tifffile.PHOTOMETRIC.PALETTE or stack.ndim > 3:
         raise InputError(f"The pages of {name} are in colour, or use a palette; save the patterns as grey.")
-    return stack[..., 0] if stack.ndim > 3 else stack
+    return stack
 
 
 def _read_npz(archive: zipfile.ZipFile, name: str, max_entries: int) -> dict[str, Any]:
