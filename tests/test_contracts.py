@@ -49,10 +49,10 @@ def test_stepping_equals_solving_and_later_steps_leave_earlier_ones_alone(solver
 def test_maps_are_described_and_add_up(solver):
     result = solve(oa.simulate(DIGIT, rate=0.5), solver, max_iter=20)
     maps, info = result.maps, result.method.map_info
-    assert set(maps) - {"unary_used", "pairwise_used"} <= set(info)
+    assert set(maps) <= set(info)
     for name, values in maps.items():
         assert np.isfinite(values).all(), name
-        if name in info and info[name].scale == "probability":
+        if info[name].scale == "probability":
             assert 0 <= values.min() <= values.max() <= 1 + 1e-6, name
     assert result.edges.shape[1] == 2
     assert np.isin(result.edges, np.arange(DIGIT.size)).all()

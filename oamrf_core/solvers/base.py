@@ -73,6 +73,10 @@ COMMON_MAPS = {
     "data": MapInfo("Data term", "What the measurements alone say for or against each coefficient.", "signed"),
     "unary": MapInfo("Unary map", "Each coefficient's learned bias towards on or off, in log-odds.", "signed"),
     "pairwise": MapInfo("Pairwise map", "The pull of the neighbours towards on or off, in log-odds.", "signed"),
+    "unary_used": MapInfo("Unary term used", "The unary map of the step before, which set this support.", "signed"),
+    "pairwise_used": MapInfo(
+        "Pairwise term used", "The pairwise map of the step before, which set this support.", "signed"
+    ),
     "variance": MapInfo("Prior variance", "How large each coefficient is expected to be.", "positive"),
 }
 
