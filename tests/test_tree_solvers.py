@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from scipy.sparse.linalg import aslinearoperator
 from scipy.special import expit
 from scipy.stats import multivariate_normal
 
@@ -133,6 +134,12 @@ def test_turbo_amp_copes_with_a_thin_mask_of_pixels():
     assert oa.psnr(oa.recover(problem, "turbo-amp").image, problem.truth) > oa.psnr(flat, problem.truth) + 4
 
 
+@pytest.fixture
+def too_large_to_factorise(monkeypatch):
+    monkeypatch.setattr("oamrf_core.solvers.turbo_amp.FACTORISING_ENTRIES", 0)
+
+
+@pytest.mark.usefixtures("too_large_to_factorise")
 def test_turbo_amp_damps_itself_for_correlated_patterns(rng):
     truth = gallery_image("camera", 32)
     A = gaussian_filter(rng.standard_normal((300, 32, 32)), (0, 1, 1)).reshape(300, -1)
@@ -141,7 +148,23 @@ def test_turbo_amp_damps_itself_for_correlated_patterns(rng):
     assert oa.psnr(result.image, truth) > 22
 
 
+@pytest.mark.usefixtures("too_large_to_factorise")
 def test_turbo_amp_says_when_no_damping_helps(rng):
     A = rng.standard_normal((400, 1024)) * np.geomspace(1e-48, 1, 400)[:, None]
     problem = oa.Problem(A, A @ gallery_image("camera", 32).ravel(), (32, 32))
     assert oa.recover(problem, "turbo-amp").status == "diverged"
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, aslinearoperator])
+def test_turbo_amp_settles_on_a_fair_picture_under_coarse_speckle(wrap, rng):
+    truth = gallery_image("camera", 32)
+    A = np.square(gaussian_filter(rng.standard_normal((2, 300, 32, 32)), (0, 0, 6, 6))).sum(axis=0).reshape(300, -1)
+    result = oa.recover(oa.Problem(wrap(A), A @ truth.ravel(), (32, 32)), "turbo-amp")
+    assert result.status == "converged"
+    assert oa.psnr(result.image, truth) > 17.5
+
+
+@pytest.mark.parametrize("sensing", ["bernoulli", "fast"])
+def test_turbo_amp_does_not_take_all_the_noise_for_fine_detail(sensing):
+    problem = oa.simulate(gallery_image("camera", 64), 0.3, 30, sensing)
+    assert 1 / 3 < oa.recover(problem, "turbo-amp", "haar").noise_std / problem.noise_std < 3

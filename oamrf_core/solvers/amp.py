@@ -14,6 +14,7 @@ from oamrf_core.solvers.base import MAX_LOG_ODDS
 _PROBES = 16
 _LEAST_POWER = 1e-12
 _MOST_ECHO = 0.95
+_ALIKE = 3.0  # speckle reaches this with grains a few pixels wide
 
 
 class Mixture(NamedTuple):
@@ -62,6 +63,8 @@ class Messages:
         The log-likelihood ratio of large against small that ``pseudo`` gives.
     echo
         With orthogonal rows, the share of ``pseudo`` that comes straight back in ``x``; otherwise 0.
+    width
+        In expectation propagation, the variance about ``centre`` of the Gaussian that stands in for the prior.
     """
 
     x: Array
@@ -74,6 +77,28 @@ class Messages:
     echo: float = 0.0
     misfit: float = 0.0
     noise_variance: float = 0.0
+    width: Array | None = None
+
+
+def rows_are_alike(D: Operator) -> bool:
+    """Whether the eigenvalues of D D' are far more spread than those of independent patterns, which AMP assumes."""
+    rows, columns = D.shape
+    if D.row_gain is not None:
+        return False
+    probes = np.random.default_rng(0).choice([-1.0, 1.0], (2, rows))
+    echoes = np.array([D.forward(D.backward(probe)) for probe in probes])
+    return bool(np.mean(echoes**2) > _ALIKE * (1 + rows / columns) * np.mean(echoes * probes) ** 2)
+
+
+def denoised(pseudo: Array, blur: Array, small: Array, large: Array, odds: Array) -> tuple[Array, Array, Array]:
+    """Each coefficient's posterior mean and variance, and the evidence that it is large."""
+    evidence = pseudo**2 * (0.5 / (blur + small) - 0.5 / (blur + large))
+    evidence = (evidence + (np.log((blur + small) / (blur + large)) / 2)).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
+    on = expit(evidence + odds)
+    low = small / (small + blur)
+    rise = (large / (large + blur)) - low
+    gain = low + on * rise
+    return gain * pseudo, blur * gain + on * (1 - on) * (rise * pseudo) ** 2, evidence
 
 
 def amp_step(sensing: Sensing, y: Array, old: Messages, mixture: Mixture, odds: Array, damping: float) -> Messages:
@@ -82,14 +107,7 @@ def amp_step(sensing: Sensing, y: Array, old: Messages, mixture: Mixture, odds: 
     power = max(old.z @ old.z / len(y) / (1 - old.echo), _LEAST_POWER)
     blur = power / sensing.energies
     pseudo = old.centre + sensing.D.backward(old.z) / sensing.energies
-
-    evidence = pseudo**2 * (0.5 / (blur + small) - 0.5 / (blur + large))
-    evidence = (evidence + (np.log((blur + small) / (blur + large)) / 2)).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
-    on = expit(evidence + odds)
-    low = small / (small + blur)
-    rise = (large / (large + blur)) - low
-    gain = low + on * rise
-    x, variance = gain * pseudo, blur * gain + on * (1 - on) * (rise * pseudo) ** 2
+    x, variance, evidence = denoised(pseudo, blur, small, large, odds)
 
     # With orthogonal rows, these two corrections give AMP the fixed points of vector AMP, which is exact there.
     slopes = variance / blur
@@ -99,5 +117,6 @@ def amp_step(sensing: Sensing, y: Array, old: Messages, mixture: Mixture, odds: 
     residual = y - sensing.D.forward(x)
     z = old.z + damping * (residual + (onsager - 1) * old.z)
     centre = old.centre + damping * (x - old.centre)
-    noise = power * max(1 - onsager, 0)
+    # Fine detail is as white as noise, and can take all of it. Report no less than chance lets us tell from none.
+    noise = power * max(1 - onsager, min((2 / len(y)) ** 0.5, 1))
     return Messages(x, variance, centre, z, pseudo, blur, evidence, echo, float(residual @ residual), noise)

@@ -78,6 +78,11 @@ class GaussianPosterior:
         """The diagonal of C^-1."""
         return np.einsum("ij,ij->j", self.inverse_factor, self.inverse_factor)
 
+    @cached_property
+    def unexplained(self) -> float:
+        """The residual's power for each degree of freedom left, in a form that survives when none is left."""
+        return float(np.sum(self.residual * self.weights) / self.precision_diagonal.sum())
+
     def whiten(self, columns: Array) -> Array:
         """L^-1 @ columns, as a new array with each column contiguous."""
         return lower_times(self.inverse_factor, columns.astype(np.float64, copy=False))

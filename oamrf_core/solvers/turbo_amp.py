@@ -8,9 +8,19 @@ from scipy.special import expit
 from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.priors.tree import Tree
-from oamrf_core.solvers.amp import Messages, Mixture, Sensing, amp_step
-from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Phase, Solver, iteration_limit, tolerance
-from oamrf_core.solvers.system import System
+from oamrf_core.solvers.amp import Messages, Mixture, Sensing, amp_step, rows_are_alike
+from oamrf_core.solvers.base import (
+    COMMON_MAPS,
+    FACTORISING_ENTRIES,
+    Internals,
+    MapInfo,
+    Phase,
+    Solver,
+    iteration_limit,
+    tolerance,
+)
+from oamrf_core.solvers.propagation import propagation_step
+from oamrf_core.solvers.system import Dictionary, System
 from oamrf_core.transforms.wavelets import WAVELETS
 
 _PRIOR_RATES = np.array([0.1, 0.5, 0.9])  # the Beta priors' means, in the order of a table of rates
@@ -18,12 +28,16 @@ _SMALL_SCALE = 1e-6  # the Gamma priors' rate for the precisions of the noise an
 _FIRST_SMALL = 0.02  # of the large state's variance
 _BLOWN_UP = 4.0  # times the squared residual of a blank picture
 _CALM = 0.7
+_EXACT_DAMPING = 0.8
 _LEAST_DAMPING = 0.02
 
 
 @dataclass(frozen=True)
 class TurboState:
-    """``change`` is how far the last round moved the estimate, and ``damping`` is 1 for plain AMP."""
+    """``change`` is how far the last round moved the estimate, and ``damping`` is 1 for plain AMP.
+
+    ``exact`` says that expectation propagation takes AMP's place.
+    """
 
     sensing: Sensing
     mixture: Mixture
@@ -31,6 +45,7 @@ class TurboState:
     amp: Messages
     from_tree: Array
     damping: float
+    exact: bool
     change: float = np.inf
 
     @property
@@ -55,7 +70,10 @@ class TurboAMP(Solver[TurboState]):
 
     Departures: AMP's noise level is measured from its residual, and corrected for orthogonal rows and for columns of
     uneven length. Learning uses soft states. A round that moves the estimate further than the last one increases
-    the damping, and one that blows up starts the run again with more.
+    the damping, and one that blows up starts the run again with more. The hyperpriors are scaled to how strongly the
+    patterns measure the scaling block. The noise that it reports is never below the least that M measurements can tell
+    from fine detail. On patterns that are much alike, such as coarse speckle, a round has one step of expectation
+    propagation in AMP's place, at O(M^2 N), if M x N is small enough to factorise.
 
     References
     ----------
@@ -65,7 +83,7 @@ class TurboAMP(Solver[TurboState]):
 
     title = "Turbo AMP"
     summary = "Message passing on the measurements and exact inference on the wavelet tree, exchanging beliefs."
-    caveat = "Reconstructed from the authors' slides, with our own hyperprior values, and damping where AMP needs it."
+    caveat = "Reconstructed from the authors' slides, with our own hyperprior values, and repairs where AMP fails."
     transforms = WAVELETS
     auto_transforms = ("haar",)
     map_info = {
@@ -118,17 +136,23 @@ class TurboAMP(Solver[TurboState]):
     amp_steps: int = option(3, "AMP steps between one tree pass and the next.", 1, 100)
 
     def init(self, system: System) -> TurboState:
-        return self._afresh(system, Sensing.probed(system.D, Tree.of(system.basis)), 1.0)
+        # A level shares its variances only in the basis's own units, so the columns keep their uneven lengths.
+        D = Dictionary(system.A, system.basis)
+        exact = len(system.y) * system.basis.size <= FACTORISING_ENTRIES and rows_are_alike(system.A)
+        return self._afresh(system, Sensing.probed(D, Tree.of(system.basis)), _EXACT_DAMPING if exact else 1.0, exact)
 
     def step(self, system: System, state: TurboState) -> TurboState:
         while (amp := self._amp_round(system, state)) is None:
             if state.damping <= _LEAST_DAMPING:
                 raise FloatingPointError("AMP blows up however much it is damped.")
-            state = self._afresh(system, state.sensing, state.damping / 2)
+            state = self._afresh(system, state.sensing, state.damping / 2, state.exact)
         from_tree = state.sensing.tree.beliefs(amp.evidence, state.rates) - amp.evidence
         change = float(np.linalg.norm(amp.x - state.x))
         damping = state.damping if change < state.change else max(_CALM * state.damping, _LEAST_DAMPING)
         return self._learned(replace(state, amp=amp, from_tree=from_tree, change=change, damping=damping))
+
+    def pixels(self, system: System, state: TurboState) -> Array:
+        return system.basis.synthesise(state.x)
 
     def internals(self, system: System, state: TurboState) -> Internals:
         tree, on, (small, large), rows = state.sensing.tree, state.support, state.mixture, len(system.y)
@@ -142,20 +166,21 @@ class TurboAMP(Solver[TurboState]):
         return Internals(maps, tree.edges(on > 0.5), noise)
 
     def pixel_variance(self, system: System, state: TurboState) -> Array:
-        return system.pixel_variance(state.amp.variance)
+        return system.basis.pixel_variance(state.amp.variance)
 
-    def _afresh(self, system: System, sensing: Sensing, damping: float) -> TurboState:
-        large = _large_scales(sensing.tree)
+    def _afresh(self, system: System, sensing: Sensing, damping: float, exact: bool) -> TurboState:
+        large = _large_scales(sensing)
         mixture = Mixture(large * (_FIRST_SMALL if self.prior == "two-gaussian" else 0), large)
         rates, zero = np.tile(_PRIOR_RATES, (len(large), 1)), np.zeros(system.basis.size)
         amp = Messages(zero, zero, zero, damping * system.y, zero, zero, zero)
-        return TurboState(sensing, mixture, rates, amp, sensing.tree.beliefs(zero, rates), damping)
+        return TurboState(sensing, mixture, rates, amp, sensing.tree.beliefs(zero, rates), damping, exact)
 
     def _amp_round(self, system: System, state: TurboState) -> Messages | None:
         """The messages after a round of AMP steps, or None if they blow up."""
         amp = state.amp
-        for _ in range(self.amp_steps):
-            amp = amp_step(state.sensing, system.y, amp, state.mixture, state.from_tree, state.damping)
+        advance, steps = (propagation_step, 1) if state.exact else (amp_step, self.amp_steps)
+        for _ in range(steps):
+            amp = advance(state.sensing, system.y, amp, state.mixture, state.from_tree, state.damping)
         return amp if amp.misfit <= _BLOWN_UP * system.y @ system.y else None
 
     def _learned(self, state: TurboState) -> TurboState:
@@ -166,7 +191,7 @@ class TurboAMP(Solver[TurboState]):
             gain = current[tree.levels] / (current[tree.levels] + amp.blur)
             return (scale + tree.totals(weights * (gain * amp.pseudo) ** 2) / 2) / (1 + tree.totals(weights * gain) / 2)
 
-        small, large = state.mixture.small, variance(on, state.mixture.large, _large_scales(tree))
+        small, large = state.mixture.small, variance(on, state.mixture.large, _large_scales(state.sensing))
         if self.prior == "two-gaussian":
             small = np.minimum(variance(1 - on, small, _SMALL_SCALE), large)
         ons, offs = tree.counts(on)
@@ -175,7 +200,9 @@ class TurboAMP(Solver[TurboState]):
         return replace(state, mixture=Mixture(small, large), rates=rates)
 
 
-def _large_scales(tree: Tree) -> Array:
-    """The Gamma priors' rates for the large state's precisions, for pixels with a mean square of 1."""
-    depth = len(tree.sizes) - 1
-    return np.array([4.0**depth, *(0.2 * 2.5 ** np.arange(depth)[::-1])])
+def _large_scales(sensing: Sensing) -> Array:
+    """The Gamma priors' rates for the large state's precisions."""
+    depth = len(sensing.tree.sizes) - 1
+    # Most of a picture's power is in the scaling block. The more strongly that is measured, the smaller the pixels.
+    pixel_power = 1 / max(sensing.energies[sensing.tree.levels == 0].mean(), 1)
+    return pixel_power * np.array([4.0**depth, *(0.2 * 2.5 ** np.arange(depth)[::-1])])
