@@ -35,7 +35,8 @@ def dense_posterior(A, y, prior, noise):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("pc-sbl", {"coupling": 0, "gamma_shape": 0.5}), ("bsbl", {"block": 1, "prune": 0})]
+    ("name", "options"),
+    [("pc-sbl", {"coupling": 0, "gamma_shape": 0.5}), ("bsbl", {"block": 1, "prune": 0, "noise_rule": "high-snr"})],
 )
 def test_without_structure_it_is_scikit_learns_ard(rng, name, options):
     A, y, system = measured(rng, (3, 4), 40)
@@ -88,7 +89,7 @@ def test_the_posterior_of_bsbl_with_a_short_last_block(rng, noise_rule):
 @pytest.mark.parametrize("rule", ["bo", "em"])
 def test_bsbl_settles_where_the_evidence_is_flat(rng, rule):
     A, y, system = measured(rng, (3, 4), 30)
-    _, state = after(400, "bsbl", system, block=3, rule=rule, prune=1e-2)
+    _, state = after(400, "bsbl", system, block=3, rule=rule, prune=1e-2, noise_rule="high-snr")
     gamma = state.prior[::3]
     np.testing.assert_array_equal(gamma > 0, [False, True, True, False])
 

@@ -8,12 +8,14 @@ from scipy.linalg import toeplitz
 from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.solvers.base import Internals, MapInfo, iteration_limit, tolerance
+from oamrf_core.solvers.heavy_noise import FREE_ITERATIONS, caution, charged_noise
 from oamrf_core.solvers.posterior import GaussianPosterior
 from oamrf_core.solvers.sparse_bayes import SPARSE_BAYES_MAPS, Learned, SparseBayes, first_guess, starting_noise
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.neighbourhood import Neighbourhood
 
 _LARGEST_CORRELATION = 0.99
+_CAUTION, _CHARGE = 3.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class BlockState(Learned):
 
     columns: Array
     correlation: float = 0.0
+    iterations: int = 0
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ class BlockSBL(SparseBayes[BlockState]):
     above. One factorisation an iteration, O(M^2 N), falling as blocks are dropped.
 
     The authors' thresholds are absolute; here they are relative to the signal's power. A short last block is treated as
-    a whole one whose end is not measured, and the largest block is never dropped.
+    a whole one whose end is not measured, and the largest block is never dropped. The authors have two noise rules, of
+    which one fits heavy noise and the other blurs clean signals. The default starts with the first, and then holds the
+    noise and the variances in check as ``heavy_noise`` says.
 
     References
     ----------
@@ -47,7 +52,7 @@ class BlockSBL(SparseBayes[BlockState]):
 
     title = "BSBL"
     summary = "Sparse Bayesian learning on fixed blocks, with a learned correlation inside each."
-    caveat = "Follows the authors' programs, but drops blocks at a lower level, so that small coefficients survive."
+    caveat = "Follows the authors' programs, but with our own noise rule, and it drops blocks at a lower level."
     clustered = True
     map_info = {
         "support": MapInfo("Support", "The blocks that have not been dropped.", "probability"),
@@ -60,7 +65,9 @@ class BlockSBL(SparseBayes[BlockState]):
     block: int = option(4, "Coefficients in each block.", 1, 64)
     correlated: bool = option(True, "Learn the correlation inside blocks.")
     noise_rule: str = option(
-        "high-snr", "How the noise is learned; low-snr is better below about 15 dB.", choices=("high-snr", "low-snr")
+        "any-snr",
+        "How the noise is learned: by our rule, or by the authors' for clean data or for under about 15 dB.",
+        choices=("any-snr", "high-snr", "low-snr"),
     )
     prune: float = option(1e-4, "Drop blocks whose variance is below this share of the mean.", 0.0, 1.0, log=True)
     start_noise: float = starting_noise(0.01)
@@ -90,17 +97,22 @@ class BlockSBL(SparseBayes[BlockState]):
         correlation = _correlation(moments, gamma) if self.correlated and size > 1 else 0.0
         pattern = _pattern(correlation, size)
         inverse = np.linalg.inv(pattern)
-        if self.noise_rule == "high-snr":
-            absorbed = posterior.noise * max(means.size - np.sum(_traces(variances, inverse) / gamma), 0)
-        else:
+        if self.noise_rule == "low-snr":
             absorbed = np.sum(variances * _grams(state.columns[kept]))
+        else:
+            absorbed = posterior.noise * max(means.size - np.sum(_traces(variances, inverse) / gamma), 0)
         noise = (np.sum(posterior.residual**2) + absorbed) / count
+        if self.noise_rule == "any-snr" and state.iterations >= FREE_ITERATIONS:
+            shares = np.repeat(_traces(information, root @ root.T) * gamma / size, size)
+            noise = charged_noise(float(posterior.noise), system.y, posterior.residual, shares, _CHARGE)
         if self.rule == "em":
             learned = _traces(moments, inverse) / size
         else:
             evidence = means @ unroot.T @ unroot  # gamma u
             seen = np.maximum(_traces(information, pattern), np.finfo(float).tiny)
             learned = np.sqrt(np.sum(evidence @ pattern * evidence, axis=1) / seen)
+        if self.noise_rule == "any-snr":
+            learned *= caution(noise, system.y, _CAUTION)
         learned[learned < min(self.prune, learned.max())] = 0
 
         def spread(values: Array) -> Array:
@@ -111,7 +123,14 @@ class BlockSBL(SparseBayes[BlockState]):
         variance = np.clip(np.einsum("kii->ki", variances), 0, gamma[:, None])
         prior = spread(learned[:, None]) if learned.any() else state.prior
         determined = spread(1 - variance / gamma[:, None])
-        return BlockState(spread(means), spread(variance), determined, prior, noise, state.columns, correlation)
+        return BlockState(
+            spread(means), spread(variance), determined, prior, noise, state.columns, correlation, state.iterations + 1
+        )
+
+    def converged(self, old: BlockState, new: BlockState) -> bool:
+        # A fit to the noise settles too, so our rule must have had its say.
+        judged = self.noise_rule != "any-snr" or old.iterations > FREE_ITERATIONS + 1
+        return judged and super().converged(old, new)
 
     def internals(self, system: System, state: BlockState) -> Internals:
         shared = super().internals(system, state)

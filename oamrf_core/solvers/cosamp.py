@@ -66,7 +66,7 @@ class CoSaMP(Pursuit):
             return replace(new, done=self.tol > 0 and (bool(still) or new.stalls >= _PATIENCE))
         if size < min(_LAST_SIZE * rows, columns):
             return new
-        return replace(new, latest=new.best, size=new.best_size, size_settled=True, stalls=0)
+        return replace(new, latest=new.best, size=new.best_size, size_settled=True, stalls=0, done=not new.best_size)
 
     def _refit(self, system: System, fit: Fit, size: int) -> tuple[Fit, Array]:
         D, support = quickest(system.D), np.flatnonzero(fit.x)
@@ -96,6 +96,7 @@ class ModelCS(CoSaMP):
     transforms = WAVELETS
     auto_transforms = ("haar",)
     fit_cost, choice_cost = 3.0, 1.0  # there are far fewer subtrees than subsets
+    worst_try = 1.1
 
     def select(self, system: System, values: Array, count: int) -> Array:
         return np.flatnonzero(Tree.of(system.basis).best_subtree(values, count))

@@ -11,9 +11,10 @@ from oamrf_core.priors.trained import TrainedPrior
 from oamrf_core.solvers.base import COMMON_MAPS, FACTORISING_ENTRIES, Internals, MapInfo, iteration_limit, tolerance
 from oamrf_core.solvers.collapsed import Whitened
 from oamrf_core.solvers.system import System
-from oamrf_core.solvers.trained import TrainedSolver, least_noise, most_noise
+from oamrf_core.solvers.trained import TrainedSolver, least_noise, most_noise, variances_under
 
 _FEWEST_SAMPLES = 5
+_CAPPED = 0.6  # of the burn-in; in the rest, a noise that is over the cap climbs to its level
 _FASTEST_COOLING = 0.8  # the least share of the noise that is left after a sweep
 
 
@@ -43,7 +44,8 @@ class Gibbs(TrainedSolver[GibbsState]):
 
     The original is told the noise and cools towards the one most probable support. Here the noise is learned, and the
     mean over samples has the smaller error. During the burn-in the prior grows from half strength, and the noise falls
-    from a tenth of the measurements' power; without those the chain sticks at the first clusters that it finds.
+    from a tenth of the measurements' power; without those the chain sticks at the first clusters that it finds. Under
+    heavy noise the trained variances are scaled down.
 
     References
     ----------
@@ -69,7 +71,7 @@ class Gibbs(TrainedSolver[GibbsState]):
         prior, size, burning = state.prior, len(state.x), state.sweeps < self.burn_in
         machine = prior.machine.scaled((1 + state.sweeps / self.burn_in) / 2) if burning else prior.machine
         rng = np.random.default_rng([self.seed, state.sweeps])
-        chain = Whitened.of(system, state.support, prior.variances, state.noise)
+        chain = Whitened.of(system, state.support, variances_under(system, prior, state.noise), state.noise)
         data, pairwise = chain.sweep(machine, rng.permutation(size), rng.logistic(size=size))
         mean, variance = chain.posterior()
         noise = max(chain.unexplained(system, mean, variance), _FASTEST_COOLING * state.noise, least_noise(system))
@@ -82,7 +84,7 @@ class Gibbs(TrainedSolver[GibbsState]):
             data=data,
             unary=machine.unary,
             pairwise=pairwise,
-            noise=min(noise, most_noise(system)) if burning else noise,
+            noise=min(noise, most_noise(system)) if state.sweeps < _CAPPED * self.burn_in else noise,
             sweeps=state.sweeps + 1,
             prior=prior,
         )

@@ -10,20 +10,27 @@ from oamrf_core.priors.trained import TrainedPrior
 from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, iteration_limit, tolerance
 from oamrf_core.solvers.collapsed import Whitened
 from oamrf_core.solvers.system import System
-from oamrf_core.solvers.trained import TrainedSolver, least_noise, most_noise
+from oamrf_core.solvers.trained import TrainedSolver, least_noise, most_noise, variances_under
 
 _BATCHES = 40  # to pick M coefficients
 _NOISE_SHARE = 0.8  # of what is unexplained: the rest is signal still to be found
 _SETTLED = 0.9  # a larger fall in the noise may yet make a pick worth while
+# An attempt that picks this share of M, and still leaves nearly the cap unexplained, has been picking noise.
+# Under a higher cap fewer picks say so.
+_CROWDED, _NEAR_CAP = 0.12, 0.8
+_CAP_RISE = 1.6
 
 
 @dataclass(frozen=True)
 class MapState:
+    """``cap`` is the most noise that this attempt allows."""
+
     x: Array
     variance: Array
     support: Array
     data: Array
     noise: float
+    cap: float
     prior: TrainedPrior
     finished: bool = False
 
@@ -39,7 +46,8 @@ class MapOMP(TrainedSolver[MapState]):
 
     The original is told the noise. Here whatever is still unexplained counts as noise, which keeps the prior in play
     while the residual is large. The prior is weakened by ``prior_weight``, or the first site of a cluster, which has
-    all its neighbours against it, is often never picked.
+    all its neighbours against it, is often never picked. The noise is capped, at first at a tenth of the power; if
+    many picks do not bring it under the cap, the pursuit starts again with a higher one and smaller variances.
 
     References
     ----------
@@ -64,18 +72,23 @@ class MapOMP(TrainedSolver[MapState]):
     def init(self, system: System) -> MapState:
         prior, zeros = self.trained(system), np.zeros(system.basis.size)
         weighted = replace(prior, machine=prior.machine.scaled(self.prior_weight))
-        return MapState(zeros, zeros, zeros > 0, zeros, most_noise(system), weighted)
+        return MapState(zeros, zeros, zeros > 0, zeros, most_noise(system), most_noise(system), weighted)
 
     def step(self, system: System, state: MapState) -> MapState:
         if state.finished:
             return state
         measurements = len(system.y)
-        fit = Whitened.of(system, state.support, state.prior.variances, state.noise)
+        fit = Whitened.of(system, state.support, variances_under(system, state.prior, state.noise), state.noise)
         data = fit.pick(state.prior.machine, min(-(-measurements // _BATCHES), measurements - state.support.sum()))
         mean, variance = fit.posterior()
-        noise = np.clip(_NOISE_SHARE * fit.unexplained(system, mean, variance), least_noise(system), most_noise(system))
+        unexplained, power = fit.unexplained(system, mean, variance), float(np.mean(system.y**2))
+        noise = np.clip(_NOISE_SHARE * unexplained, least_noise(system), state.cap)
         finished = np.array_equal(fit.support, state.support) and noise > _SETTLED * state.noise
-        return MapState(mean, variance, fit.support, data, noise, state.prior, finished)
+        crowded = fit.support.sum() > _CROWDED * measurements * most_noise(system) / state.cap
+        if finished and crowded and unexplained > _NEAR_CAP * state.cap and state.cap < power:
+            cap, zeros = min(max(_CAP_RISE * state.cap, unexplained), power), np.zeros(len(mean))
+            return MapState(zeros, zeros, zeros > 0, data, cap, cap, state.prior)
+        return MapState(mean, variance, fit.support, data, noise, state.cap, state.prior, finished)
 
     def converged(self, old: MapState, new: MapState) -> bool:
         return new.finished

@@ -82,7 +82,8 @@ class OAMRF(Bernoulli):
     As printed the algorithm returns a blank image. Three updates are repaired:
 
     - support: a site's second moment uses its conditional variance, not its marginal one;
-    - noise: the expected misfit uses the posterior covariance of the scales, not their prior precision;
+    - noise: the expected misfit uses the posterior covariance of the scales, not their prior precision; and
+      where the learned noise is over a fifth of the power, the precisions are raised so that they do not fit it;
     - pairwise: each weight is fitted over a window, not to its own site alone.
 
     References

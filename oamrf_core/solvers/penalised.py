@@ -20,8 +20,8 @@ _LEAST_WEIGHT = 1e-5
 _STAY = (3, 25)  # the fewest and the most steps at one trial weight
 _SETTLED = 0.03  # a step this small, as a share of the estimated error, ends a trial
 _STEEP = 0.93  # of the score one rung up
-_LIKE_BLANK = 0.95
-_USUAL_RUNG = 2  # for when no weight predicts better than a blank picture does
+_LIKE_BLANK, _WORSE = 0.95, 1.03  # of the score of a blank picture
+_USUAL_RUNG, _NOISE_RUNG = 2, -0.5
 _SPENT = 0.12  # with this share of the measurements left unfitted, smaller weights change little
 
 
@@ -161,8 +161,15 @@ def _searched(state: PenalisedState, search: Search, step_length: float) -> Pena
     no_worse = score <= (1.03 + 2 / len(fit.dual) ** 0.5) * min(scores)  # scores from few measurements are noisy
     if no_worse and unfitted > spare + _SPENT * (1 - spare) and state.weight > _LEAST_WEIGHT:
         return replace(state, weight=state.weight / _RUNG, search=replace(search, best=best, scores=scores, stayed=0))
-    rung = _lowest(scores) if min(scores) < _LIKE_BLANK * len(fit.x) ** 0.5 else _USUAL_RUNG
+    rung = _chosen_rung(scores, len(fit.x) ** 0.5)
     return replace(state, fit=best, weight=state.weight * _RUNG ** (len(scores) - 1 - rung), search=None)
+
+
+def _chosen_rung(scores: tuple[float, ...], blank: float) -> float:
+    """If no weight clearly beats a blank picture, the measurements are too few to choose by, or else mostly noise."""
+    if min(scores) < _LIKE_BLANK * blank:
+        return _lowest(scores)
+    return _USUAL_RUNG if len(scores) > _USUAL_RUNG and scores[_USUAL_RUNG] < _WORSE * blank else _NOISE_RUNG
 
 
 def _lowest(scores: tuple[float, ...]) -> float:

@@ -57,11 +57,13 @@ class Pursuit(Solver[PursuitState]):
         ln |r|^2 - ln(1 - k/M) (fit_cost + choice_cost ln(N/k))
 
     This is generalised cross-validation, with a charge for having chosen the k columns out of N. If no fit scores
-    clearly better than a blank picture, the measurements are too few to say, and k is the customary M/6.
+    clearly better than a blank picture, the measurements are too few to say, and k is the customary M/6; but if that
+    fit scores clearly worse, they are mostly noise, and the estimate may stay blank.
     """
 
     fit_cost: ClassVar[float]
     choice_cost: ClassVar[float]
+    worst_try: ClassVar[float] = 1.45  # times the error of a blank picture; a fit to pure noise scores more
     min_iterations = 1
     map_info = {
         **COMMON_MAPS,
@@ -72,7 +74,7 @@ class Pursuit(Solver[PursuitState]):
 
     def init(self, system: System) -> PursuitState:
         blank = Fit(np.zeros(system.basis.size), system.y)
-        return PursuitState(blank, np.zeros(0, int), 0, blank)
+        return PursuitState(blank, np.zeros(0, int), 0, blank, 0, np.inf if self.sparsity else np.log(blank.misfit))
 
     def converged(self, old: PursuitState, new: PursuitState) -> bool:
         return new.done
@@ -88,9 +90,12 @@ class Pursuit(Solver[PursuitState]):
         score = np.log(max(fit.misfit, EXACT * columns))
         if not self.sparsity:
             score -= np.log1p(-size / (rows + 1)) * (self.fit_cost + self.choice_cost * np.log(columns / size))
-        state = replace(state, latest=fit, tried=tried, size=size, stalls=state.stalls + 1)
+            unchosen = np.clip(np.count_nonzero(fit.x) - size, 0, rows)  # a scaling block that is always kept
+            score -= 2 * np.log1p(-unchosen / (rows + 1))
+        is_usual = not self.sparsity and state.size < _USUAL_SIZE * rows <= size
         nothing_stands_out = state.best_score > np.log(_LIKE_BLANK * columns)
-        if score < state.best_score or (not self.sparsity and nothing_stands_out and size <= _USUAL_SIZE * rows):
+        state = replace(state, latest=fit, tried=tried, size=size, stalls=state.stalls + 1)
+        if score < state.best_score or (is_usual and nothing_stands_out and score < np.log(self.worst_try * columns)):
             return replace(state, best=fit, best_size=size, best_score=min(score, state.best_score), stalls=0)
         return state
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from oamrf_core.options import option
 from oamrf_core.solvers.base import iteration_limit, tolerance
+from oamrf_core.solvers.heavy_noise import caution
 from oamrf_core.solvers.posterior import GaussianPosterior
 from oamrf_core.solvers.sparse_bayes import Learned, SparseBayes, first_guess, starting_noise
 from oamrf_core.solvers.system import System
 
 _RESIDUAL_OFFSET = 1e-5
 _LEAST_VARIANCE = 1e-30
+_CAUTION = 0.4
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class RLPHCS(SparseBayes[RLPHCSState]):
 
     The authors recover thousands of spectra at once and learn a noise variance for each measurement. With one signal,
     each of those rests on one residual and absorbs the signal, so here they are shared unless ``shared_noise`` is off.
-    Their second stage, a covariance across the spectra, has nothing to learn from and is left out.
+    Where that shared noise is heavy, q is scaled down so as not to fit it. Their second stage, a covariance across the
+    spectra, has nothing to learn from and is left out.
 
     References
     ----------
@@ -55,7 +58,9 @@ class RLPHCS(SparseBayes[RLPHCSState]):
 
     def step(self, system: System, state: RLPHCSState) -> RLPHCSState:
         posterior = GaussianPosterior(system.D.atoms, system.y, state.prior, state.noise)
-        moments = posterior.mean**2 + posterior.variance
+        moments = (posterior.mean**2 + posterior.variance) * caution(
+            state.noise, system.y, _CAUTION * self.shared_noise
+        )
         weights = 2 / state.prior if state.reweighted else 1.0
         prior = np.maximum(2 * moments / (1 + np.sqrt(1 + 4 * weights * moments)), _LEAST_VARIANCE)
         misfits, precisions = posterior.residual**2, posterior.precision_diagonal

@@ -17,12 +17,14 @@ from oamrf_core.solvers.base import (
     iteration_limit,
     tolerance,
 )
+from oamrf_core.solvers.heavy_noise import FREE_ITERATIONS, caution, charged_noise
 from oamrf_core.solvers.posterior import NOISE_FLOOR, GaussianPosterior
 from oamrf_core.solvers.system import System
 
 _START_NOISE = 0.03  # of the measurements' power
 _AFFORDABLE = 0.65  # marks for each measurement
 _MOST_SWEEPS = 20
+_CAUTION, _CHARGE = 5.0, 2.0
 _LEAST_VARIANCE = 1e-12
 
 
@@ -52,11 +54,12 @@ class TwoStepMRF(Solver[TwoStepState]):
     where C is the covariance of the measurements. Each sets u by coordinate descent with x fixed and the determinant
     bounded by its diagonal, then x to its posterior mean, then the variances and the noise. The first round has every
     site on. Between rounds the large coefficients are marked, each is joined to its neighbours, and the machine is
-    fitted to those marks by pseudo-likelihood. It assumes clusters, and trusts its point estimate, so heavy noise gets
-    marked as signal. One factorisation an iteration, O(M^2 N) at first and O(M^2 K) for K active sites.
+    fitted to those marks by pseudo-likelihood. It assumes clusters. One factorisation an iteration, O(M^2 N) at first
+    and O(M^2 K) for K active sites.
 
     The outline is the OA-MRF paper's; the equations are our reconstruction. With ``smoothed`` off, each coefficient is
-    marked on its own size, and digits are not recovered until M/N is far higher. All edges share one weight.
+    marked on its own size, and digits are not recovered until M/N is far higher. All edges share one weight. So
+    that heavy noise is not marked as signal, the noise and the variances are held in check as ``heavy_noise`` says.
 
     References
     ----------
@@ -92,15 +95,16 @@ class TwoStepMRF(Solver[TwoStepState]):
         if state.iterations >= self.inner:
             state = _estimate_support(system, state) if state.iterations % self.inner else self._refit(system, state)
         posterior = GaussianPosterior(system.D.atoms, system.y, state.prior * state.support, state.noise)
-        moments = np.maximum(posterior.mean**2 + posterior.variance, _LEAST_VARIANCE)
-        # The residual's power for each degree of freedom left, in a form that survives when none is left.
-        noise = posterior.noise * np.sum(posterior.weights**2) / posterior.precision_diagonal.sum()
+        moments = (posterior.mean**2 + posterior.variance) * caution(state.noise, system.y, _CAUTION)
+        noise = posterior.unexplained
+        if state.iterations >= FREE_ITERATIONS:
+            noise = charged_noise(state.noise, system.y, posterior.residual, posterior.determined, _CHARGE)
         return replace(
             state,
             x=posterior.mean,
             variance=posterior.variance,
-            prior=np.where(state.support, moments, state.prior),
-            noise=max(float(noise), NOISE_FLOOR * float(np.mean(system.y**2))),
+            prior=np.where(state.support, np.maximum(moments, _LEAST_VARIANCE), state.prior),
+            noise=max(noise, NOISE_FLOOR * float(np.mean(system.y**2))),
             iterations=state.iterations + 1,
         )
 

@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.priors.trained import TrainedPrior, train
 from oamrf_core.solvers.base import FACTORISING_ENTRIES, Solver, State
+from oamrf_core.solvers.heavy_noise import caution
 from oamrf_core.solvers.system import System
 
 _LEAST_NOISE = 1e-8  # of the measurements' power: below it, 1 - g S of an active site is lost in rounding
+_CAUTION = 15.0
 _MOST_NOISE = 0.1  # above it, the search may settle for "all is noise" before it has found a cluster
 
 
@@ -32,6 +35,11 @@ class TrainedSolver(Solver[State]):
         variances = prior.variances * system.D.lengths**2
         expected = np.sum(variances * prior.rates * system.D.column_energies)
         return replace(prior, variances=variances * np.sum(system.y**2) / expected)
+
+
+def variances_under(system: System, prior: TrainedPrior, noise: float) -> Array:
+    """The prior's variances take all the measurements' power for signal, which is far too much under heavy noise."""
+    return prior.variances * caution(noise, system.y, _CAUTION)
 
 
 def least_noise(system: System) -> float:
