@@ -50,10 +50,7 @@ class Tree:
 
     def counts(self, on: Array) -> tuple[Array, Array]:
         """Tables of how many sites are on, and how many off, by level and parent's state. ``on`` may be soft."""
-        orphan = self.parents < 0
-        parent_on = np.where(orphan, 0, on[self.parents])
-        cases = (1 - parent_on - orphan, parent_on, orphan)
-        ons, offs = (np.column_stack([self.totals(case * state) for case in cases]) for state in (on, 1 - on))
+        ons, offs = _counts(np.asarray(on, np.float64), self.levels, self.parents, len(self.sizes))
         return ons, offs
 
     def beliefs(self, evidence: Array, rates: Array) -> Array:
@@ -75,10 +72,9 @@ class Tree:
 
     def childrens_say(self, on: Array, odds: Array) -> Array:
         """The log-likelihood ratio that its children's states give each site. ``odds`` has the rates as log-odds."""
-        says = np.zeros(len(on))
-        for (sites, parents), (if_off, if_on) in zip(self._generations, odds[:, [PARENT_OFF, PARENT_ON]], strict=True):
-            np.add.at(says, parents, on[sites] * (if_on - if_off) + np.logaddexp(0, if_off) - np.logaddexp(0, if_on))
-        return says
+        if_off, if_on = odds[:, PARENT_OFF], odds[:, PARENT_ON]
+        says = on * (if_on - if_off)[self.levels] + (np.logaddexp(0, if_off) - np.logaddexp(0, if_on))[self.levels]
+        return np.bincount(self.parents + 1, says, len(on) + 1)[1:]
 
     def edges(self, on: Array) -> Array:
         """Rows (child, parent) where both are on."""
@@ -92,6 +88,20 @@ class Tree:
         parent's joins it. Groups are never split, which is why more than ``count`` sites may be marked.
         """
         return _condense_and_select(np.square(values, dtype=np.float64), self.parents, self.levels == 0, count)
+
+
+@kernel
+def _counts(on: Array, levels: Array, parents: Array, depth: int) -> Array:
+    counts = np.zeros((2, depth, 3))
+    for site in range(len(on)):
+        level, parent = levels[site], parents[site]
+        for table, share in enumerate((on[site], 1 - on[site])):
+            if parent < 0:
+                counts[table, level, NO_PARENT] += share
+            else:
+                counts[table, level, PARENT_ON] += share * on[parent]
+                counts[table, level, PARENT_OFF] += share * (1 - on[parent])
+    return counts
 
 
 @kernel
