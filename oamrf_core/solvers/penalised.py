@@ -14,7 +14,7 @@ from oamrf_core.solvers.system import System
 
 _WARM_UP, _LAP = 15, 10  # steps before the stride is first balanced, and between balancings
 _BALANCE = 0.55
-_NUDGE = 1e-4  # small enough to act as a derivative, and large enough for single precision
+_NUDGE = 1e-3  # small enough to act as a derivative, and large enough for single precision
 _RUNG = 2.5  # the ratio of one trial weight to the next
 _LEAST_WEIGHT = 1e-5
 _STAY = (3, 25)  # the fewest and the most steps at one trial weight
@@ -34,6 +34,9 @@ class Iterate:
     ahead: Array
     dual: Array
     inner: Array
+
+    def cast(self, precision: type) -> "Iterate":
+        return Iterate(*(values.astype(precision) for values in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ class Penalised(Solver[PenalisedState]):
     """Minimise ``|y - K x|^2 / 2 + weight * penalty(x)`` by Chambolle and Pock's primal-dual steps.
 
     Unlike proximal gradient steps, these do not slow down as the weight falls to zero. Without a weight, the run walks
-    down a ladder of them and keeps the one with the least generalised cross-validation score, |r| / (M - df).
+    down a ladder of them and keeps the one with the least generalised cross-validation score, |r| / (M - df). That
+    search runs in single precision, and the steps after it in double.
 
     Class attributes
     ----------------
@@ -105,7 +109,9 @@ class Penalised(Solver[PenalisedState]):
         rows, columns = system.A.shape
 
         def at_rest(y: Array) -> Iterate:
-            return Iterate(np.zeros(columns), y, y, np.zeros(rows), np.zeros(0))
+            start = Iterate(np.zeros(columns), y, y, np.zeros(rows), np.zeros(0))
+            # Choosing a weight needs few digits, and single precision halves the memory that each step runs through.
+            return start if self.weight else start.cast(np.float32)
 
         start = at_rest(system.y)
         if self.weight:
@@ -139,11 +145,12 @@ class Penalised(Solver[PenalisedState]):
         return replace(state, stride=float(np.clip(balanced, usual / 50, usual)), anchor=state.fit)
 
     def _advance(self, system: System, y: Array, old: Iterate, state: PenalisedState) -> Iterate:
-        K = self.operator(system)
-        inertia = state.stride * K.norm**2
+        K, precision = self.operator(system), old.x.dtype
+        inertia = float(state.stride * K.norm**2)
         dual = (inertia * old.dual + old.ahead) / (inertia + state.weight)
-        x, inner = self.shrink(system, old.x + K.backward(state.stride * dual), state.stride, old.inner)
-        residual = y - K.forward(x)
+        noisy = np.add(old.x, K.backward(state.stride * dual), dtype=precision)
+        x, inner = self.shrink(system, noisy, state.stride, old.inner)
+        residual = np.subtract(y, K.forward(x), dtype=precision)
         return Iterate(x, residual, 2 * residual - old.residual, dual, inner)
 
 
@@ -162,7 +169,9 @@ def _searched(state: PenalisedState, search: Search, step_length: float) -> Pena
     if no_worse and unfitted > spare + _SPENT * (1 - spare) and state.weight > _LEAST_WEIGHT:
         return replace(state, weight=state.weight / _RUNG, search=replace(search, best=best, scores=scores, stayed=0))
     rung = _chosen_rung(scores, len(fit.x) ** 0.5)
-    return replace(state, fit=best, weight=state.weight * _RUNG ** (len(scores) - 1 - rung), search=None)
+    return replace(
+        state, fit=best.cast(np.float64), weight=state.weight * _RUNG ** (len(scores) - 1 - rung), search=None
+    )
 
 
 def _chosen_rung(scores: tuple[float, ...], blank: float) -> float:

@@ -48,8 +48,8 @@ class TotalVariation(Penalised):
 
     def shrink(self, system: System, noisy: Array, amount: float, inner: Array) -> tuple[Array, Array]:
         height, width = system.shape
-        field = inner.copy() if inner.size else np.zeros((2, height + 1, width + 1))
-        return _denoise(noisy.reshape(system.shape), amount, field).ravel(), field
+        field = inner.copy() if inner.size else np.zeros((2, height + 1, width + 1), noisy.dtype)
+        return _denoise(noisy.reshape(system.shape), noisy.dtype.type(amount), field).ravel(), field
 
     def pixels(self, system: System, state: PenalisedState) -> Array:
         return state.x
@@ -70,9 +70,10 @@ def _gradient_sizes(image: Array) -> Array:
 def _denoise(noisy: Array, amount: float, field: Array) -> Array:
     """Projected gradient steps on the dual ``field``, in place. Its first row and column are a border of zeros."""
     height, width = noisy.shape
-    image = np.empty((height + 1, width + 1))
+    number = noisy.dtype.type  # the loops stay in the image's precision, to use the widest vectors
+    image = np.empty((height + 1, width + 1), noisy.dtype)
     down, across = field[0], field[1]
-    rate = 0.2 / amount
+    rate, one = number(0.2) / amount, number(1)
     for step in range(_INNER_STEPS + 1):
         for i in range(height):
             for j in range(width):
@@ -87,6 +88,6 @@ def _denoise(noisy: Array, amount: float, field: Array) -> Array:
             for j in range(width):
                 p = down[i + 1, j + 1] + rate * (image[i + 1, j] - image[i, j])
                 q = across[i + 1, j + 1] + rate * (image[i, j + 1] - image[i, j])
-                scale = 1 / np.sqrt(max(p * p + q * q, 1.0))
+                scale = one / np.sqrt(max(p * p + q * q, one))
                 down[i + 1, j + 1], across[i + 1, j + 1] = p * scale, q * scale
     return image[:height, :width]
