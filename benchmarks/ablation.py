@@ -15,21 +15,21 @@ from benchmarks.peer_solvers import mean_psnr
 from benchmarks.samples import markdown_header, markdown_row, parser, problem_sets
 from oamrf_core import Problem, recover
 from oamrf_core.priors import sparse_pixels
-from oamrf_core.priors.patches import field, groups, prior
+from oamrf_core.priors.patches import field, prior, styles
 from oamrf_core.solvers.plus import solver
 
 
 def removals() -> Iterator[tuple[str, AbstractContextManager[Any]]]:
     def restyled(**changes: Any) -> AbstractContextManager[Any]:
-        return patch.object(solver, "PatchPrior", partial(prior.PatchPrior, style=prior.FOR_NOISE._replace(**changes)))
+        return patch.object(solver, "PatchPrior", partial(prior.PatchPrior, style=styles.FOR_NOISE._replace(**changes)))
 
     yield "Patches: the couplings across space", restyled(couplings=field.Couplings(across_space=0.0))
     yield "Patches: both couplings", restyled(couplings=field.Couplings(0.0, 0.0))
     yield "Patches: the coarse scales", restyled(halvings=0)
-    yield "Patches: the groups", patch.object(groups, "refine", lambda image, guide, *strengths: guide)
+    yield "Patches: the first round of groups", restyled(rounds=styles.FOR_NOISE.rounds[1:])
     filtered = prior.PatchPrior._filtered
     yield (
-        "Patches: both Wiener filters",
+        "Patches: both rounds",
         patch.object(prior.PatchPrior, "_filtered", lambda self, tile: filtered(prior.PatchPrior(self.shape), tile)),
     )
     uncoupled = sparse_pixels.FIELD._replace(highest=np.array([30.0, 0, 0]))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
@@ -10,8 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from oamrf_core.gallery import gallery_image
 from oamrf_core.priors.band_mixture import BandMixture
 from oamrf_core.priors.patches import field, groups
+from oamrf_core.priors.patches.matching import similar_patches
 from oamrf_core.priors.patches.noise import noise_variance
-from oamrf_core.priors.patches.prior import PatchPrior, Stage
+from oamrf_core.priors.patches.prior import PatchPrior
+from oamrf_core.priors.patches.scales import Scale
 from oamrf_core.priors.patches.tiles import tiled
 from oamrf_core.priors.regression import Logistic, ridge_solution
 from oamrf_core.priors.sparse_pixels import SparsePixels
@@ -34,27 +37,61 @@ def test_the_fields_maps_are_the_ones_that_make_its_estimate(rng):
     assert np.abs(field.shrink(image, field.Couplings())[0] - total / cover)[3:-3, 3:-3].max() < 0.01
 
 
-def test_group_precisions_invert_the_covariances(rng):
-    guides = 5 * rng.standard_normal((16, 16, 7), np.float32)
-    covariances = np.einsum("min,mjn->nij", guides, guides) / 16 + np.eye(16)
-    precisions = groups._precision(guides)
-    np.testing.assert_allclose(np.moveaxis(precisions, 2, 0), np.linalg.inv(covariances), atol=2e-3)
+@pytest.mark.parametrize("phase", [0, 1])
+def test_matching_finds_nearly_what_a_full_search_does(phase):
+    image = (40 * gallery_image("astronaut", 48)[:, :41]).astype(np.float32)
+    patches, shared = sliding_window_view(image, (4, 4)), []
+    for corners, distances in zip(*similar_patches(image, 3, phase), strict=True):
+        tops, lefts = np.divmod(corners.astype(int), 41)
+        top, left = tops[distances.argmin()], lefts[distances.argmin()]
+        exact = 1 + np.sum((patches - patches[top, left]) ** 2, axis=(2, 3))
+        np.testing.assert_allclose(distances, exact[tops, lefts], rtol=0.011)
+        assert len(set(corners)) == 16
+        window = exact[max(top - 8, 0) : top + 9, max(left - 7, 0) : left + 9]
+        shared.append(np.mean(exact[tops, lefts] <= np.sort(window, axis=None)[15]))
+    assert np.mean(shared) > 0.9
 
 
-def test_each_stage_of_the_patch_prior_removes_more_noise(rng):
+def test_the_group_filter_is_the_gaussian_posterior_mean_of_each_group(rng):
+    guide = (12 * gallery_image("camera", 24)[:, :19]).astype(np.float32)
+    noisy = guide + rng.standard_normal(guide.shape, np.float32)
+    wiener = groups.Wiener(boost=1.5, pull=0.4, rim=0.5, strictness=0.1)
+    offsets, window = np.add.outer(19 * np.arange(4), range(4)).ravel(), np.outer(*[[0.5, 1, 1, 0.5]] * 2).ravel()
+    total, cover = np.zeros((2, guide.size))
+    for corners, distances in zip(*similar_patches(guide, 2, 0), strict=True):
+        places = corners[:, None] + offsets
+        mean, covariance = guide.flat[places].mean(axis=0), 1.5 * np.cov(guide.flat[places].T, bias=True)
+        centred = noisy.flat[places] - mean
+        filtered = mean + (centred + 0.4 * centred.mean(axis=0)) @ np.linalg.solve(covariance + np.eye(16), covariance)
+        weights = window / (1 + 0.1 * distances[:, None])
+        np.add.at(total, places, weights * filtered)
+        np.add.at(cover, places, weights)
+    np.testing.assert_allclose(groups.refine(noisy, guide, wiener)[0].ravel(), total / cover, atol=3e-3)
+
+
+def test_a_smaller_copy_keeps_noise_white_and_slow_changes_whole(rng):
+    scale = Scale(0.75, fade=0.2)
+    small = scale.smaller(rng.standard_normal((200, 160)))
+    assert (small.shape, small.std()) == ((150, 120), pytest.approx(1, abs=0.02))
+    wave = scipy.fft.idctn(np.pad(rng.standard_normal((5, 5)), ((0, 35), (0, 25))), norm="ortho")
+    np.testing.assert_allclose(scale.added(np.zeros_like(wave), scale.smaller(wave)), wave, atol=1e-5)
+
+
+def test_the_field_removes_noise_and_the_groups_remove_more(rng):
     image = gallery_image("astronaut", 96)
     noisy = noisy_copy(image, 0.06, rng)
-    estimates = [noisy] + [PatchPrior(image.shape, stage=stage).denoise(noisy, 0.06**2).pixels for stage in Stage]
+    priors = PatchPrior(image.shape), PatchPrior(image.shape, refines=True)
+    estimates = [noisy] + [prior.denoise(noisy, 0.06**2).pixels for prior in priors]
     errors = [np.mean((estimate - image.ravel()) ** 2) for estimate in estimates]
     assert errors == sorted(errors, reverse=True)
     assert errors[-1] < 0.45 * errors[0]
 
 
-@pytest.mark.parametrize("stage", Stage)
-def test_the_patch_priors_slope_matches_a_random_probe(stage, rng):
+@pytest.mark.parametrize("refines", [False, True])
+def test_the_patch_priors_slope_matches_a_random_probe(refines, rng):
     image = gallery_image("coffee", 128)
     prior, noisy, probe = (
-        PatchPrior(image.shape, stage=stage),
+        PatchPrior(image.shape, refines=refines),
         noisy_copy(image, 0.07, rng),
         rng.choice([-1, 1], 128**2),
     )
@@ -67,7 +104,7 @@ def test_the_patch_priors_slope_matches_a_random_probe(stage, rng):
 @pytest.mark.parametrize("contrast", [0, 1, 1e6])
 def test_every_pixel_of_any_shape_is_filtered(shape, contrast, rng):
     noisy = 3 + contrast * rng.standard_normal(shape).ravel()
-    pixels = PatchPrior(shape, stage=Stage.GROUPS).denoise(noisy, 1e-4).pixels
+    pixels = PatchPrior(shape, refines=True).denoise(noisy, 1e-4).pixels
     assert np.abs(pixels - noisy).max() < 0.1 + 1e-3 * contrast
 
 

@@ -30,6 +30,11 @@ class Prior(ABC):
     def denoise(self, noisy: Array, t: float) -> Denoised:
         """Estimate the image, and learn from it."""
 
+    def smooth(self, noisy: Array, t: float) -> tuple[Array, "Prior"]:
+        """``denoise`` without the slope, for which a prior may have to work."""
+        pixels, _, refitted = self.denoise(noisy, t)
+        return pixels, refitted
+
     @abstractmethod
     def noise_level(self, noisy: Array) -> float:
         """An estimate of ``t`` from the parts of the image where the prior expects nothing; 0 if there are none."""

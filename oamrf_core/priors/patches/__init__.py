@@ -1,1 +1,1 @@
-"""The prior for photographs: an MRF on overlapping patches, refined by a steered Wiener filter."""
+"""The prior for photographs: an MRF on overlapping patches, refined by Wiener filters on groups of them."""

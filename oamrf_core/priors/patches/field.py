@@ -25,7 +25,7 @@ class Couplings(NamedTuple):
     """The pull of the same band in the patches around, and of the bands around in the same patch."""
 
     across_space: float = 0.55
-    across_bands: float = 8.5
+    across_bands: float = 9.5
 
 
 def shrink(image: Array, couplings: Couplings) -> tuple[Array, float]:

@@ -27,17 +27,6 @@ def correlate(values: Array, step: int, taps: Array, out: Array) -> None:
 
 
 @kernel
-def running_sum(values: Array, step: int, count: int) -> Array:
-    """The sum of ``count`` values, ``step`` apart, starting at each place where they all exist."""
-    out = np.zeros(len(values) - (count - 1) * step, F)
-    for k in range(count):
-        shifted = values[k * step :]
-        for i in range(len(out)):
-            out[i] += shifted[i]
-    return out
-
-
-@kernel
 def box_mean(values: Array, width: int, out: Array) -> None:
     """The mean of each 3 x 3 window; the first and last rows are copied."""
     above, level, below, inner = values, values[width:], values[2 * width :], out[width + 1 :]
@@ -58,9 +47,10 @@ def weighted_sum(values: Array, weights: Array) -> np.float32:
 
 @kernel
 def quick_exp(z: np.float32) -> np.float32:
-    """exp(z) to about 1% for |z| < 10, saturating beyond 20. Unlike the library's, it vectorises."""
-    z = min(max(z, F(-20)), F(20)) * F(1 / 16)
+    """exp(z) to about 1% for |z| < 14, saturating beyond 40. Unlike the library's, it vectorises."""
+    z = min(max(z, F(-40)), F(40)) * F(1 / 32)
     power = F(1) + z * (F(1) + z * (F(1 / 2) + z * (F(1 / 6) + z * F(1 / 24))))
+    power *= power
     power *= power
     power *= power
     power *= power
@@ -68,29 +58,13 @@ def quick_exp(z: np.float32) -> np.float32:
 
 
 @kernel
-def gather(pixels: Array, corners: Array, side: int, width: int, patches: Array) -> None:
-    """Copy the patch at each corner into a column of ``patches``."""
-    for k in range(side * side):
-        shifted, row = pixels[k // side * width + k % side :], patches[k]
-        for n in range(len(corners)):
-            row[n] = shifted[corners[n]]
-
-
-@kernel
-def scatter(patches: Array, weights: Array, corners: Array, side: int, width: int, pixels: Array) -> None:
-    """Add each column of ``patches``, weighted, to the patch at its corner."""
-    for k in range(side * side):
-        shifted, row = pixels[k // side * width + k % side :], patches[k]
-        for n in range(len(corners)):
-            shifted[corners[n]] += weights[n] * row[n]
-
-
-@kernel
-def covering(values: Array, side: int, width: int) -> Array:
-    """For each pixel, the sum of ``values`` over the corners of the patches that hold it."""
-    lead = (side - 1) * (width + 1)
+def spread(values: Array, taps: Array, width: int) -> Array:
+    """For each pixel, the sum of ``values`` over the corners of the 4 x 4 patches that hold it, under a window."""
+    lead = 3 * (width + 1)
     padded = np.zeros(lead + len(values), F)
-    shifted = padded[lead:]
+    shifted, rows, out = padded[lead:], np.empty(len(padded) - 3, F), np.empty(len(values), F)
     for i in range(len(values)):
         shifted[i] = values[i]
-    return running_sum(running_sum(padded, 1, side), width, side)
+    correlate(padded, 1, taps, rows)
+    correlate(rows, width, taps, out)
+    return out

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 
 from oamrf_core.arrays import Array
-from oamrf_core.priors.patches.flat import gather
+from oamrf_core.compiled import kernel
 
 _SIDE = 8
 _BLOCKS_A_SIDE = 32
@@ -30,10 +30,19 @@ def noise_variance(image: Array) -> float:
     tops, lefts = np.arange(0, height - _SIDE + 1, down), np.arange(0, width - _SIDE + 1, across)
     corners = np.add.outer(tops * width, lefts).ravel().astype(np.uint32)
     blocks = np.empty((_SIDE**2, len(corners)), np.float32)
-    gather(centred.ravel(), corners, _SIDE, width, blocks)
+    _gather(centred.ravel(), corners, width, blocks)
     coarse, middle, fine = _BANDS @ np.square(_COSINES @ blocks)
     count = min(max(len(corners) // 8, 12), len(corners))
     flattest = np.argpartition(coarse, count - 1)[:count]
     level = float(fine[flattest].mean())
     falling = max(float(middle[flattest].mean()) - _CHANCE * level, 0)
     return max(level - _FALLING * falling - _GRAIN * float(np.mean(centred**2)), 0)
+
+
+@kernel
+def _gather(pixels: Array, corners: Array, width: int, blocks: Array) -> None:
+    """Copy the block at each corner into a column of ``blocks``."""
+    for k in range(_SIDE * _SIDE):
+        shifted, row = pixels[k // _SIDE * width + k % _SIDE :], blocks[k]
+        for n in range(len(corners)):
+            row[n] = shifted[corners[n]]

@@ -1,64 +1,40 @@
-"""The patch prior as a denoiser. The field gives a pilot, which guides two Wiener filters in turn."""
+"""The patch prior as a denoiser. The field gives a pilot, which rounds of Wiener filtering on groups refine."""
 
-from dataclasses import dataclass
-from enum import IntEnum
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
 
 from oamrf_core.arrays import Array, Shape
 from oamrf_core.priors.denoising import Denoised, Prior, pixel_edges
-from oamrf_core.priors.patches import field, groups, steered
+from oamrf_core.priors.patches import field, groups
 from oamrf_core.priors.patches.noise import noise_variance
-from oamrf_core.priors.patches.scales import with_coarse_scales
+from oamrf_core.priors.patches.scales import Scale
+from oamrf_core.priors.patches.styles import FOR_NOISE, Round, Style
 from oamrf_core.priors.patches.tiles import tiled
 
 _FINEST = 1e-6  # of the image's range: less noise than this is lost in single precision
-_PILOT_SHARE = 0.1
-
-
-class Stage(IntEnum):
-    """How far the denoiser goes. Early iterations are soon forgotten, so they can do with less."""
-
-    FIELD = 0
-    STEERED = 1
-    GROUPS = 2
-
-
-class Style(NamedTuple):
-    """The constants that depend on what is to be removed.
-
-    Attributes
-    ----------
-    contrast
-        The field at full size sees the image times this, so under 1 it smooths harder.
-    boost, selectivity, trust
-        See ``steered.refine`` and ``groups.refine``.
-    halvings
-        How many smaller sizes the field also runs at.
-    """
-
-    contrast: float
-    boost: float
-    selectivity: float
-    trust: float
-    halvings: int = 3
-    couplings: field.Couplings = field.Couplings()
-
-
-FOR_NOISE = Style(contrast=0.96, boost=1.33, selectivity=1.5, trust=0.66)
-FOR_GAPS = Style(contrast=0.88, boost=2.0, selectivity=1.0, trust=0.4)
+_HALF = Scale(0.5, fade=0.48)
+_NARROW, _STEEP = 7, 0.7
 
 
 @dataclass(frozen=True)
 class PatchPrior(Prior):
-    """``band`` picks the one band that ``maps`` shows; 0 shows the mean over all of them."""
+    """The field and, if ``refines``, the style's rounds.
+
+    Attributes
+    ----------
+    band
+        The one band that ``maps`` shows; 0 shows the mean over all of them.
+    phase
+        Where the lattice of groups starts.
+    """
 
     shape: Shape
     band: int = 0
-    stage: Stage = Stage.FIELD
+    refines: bool = False
     style: Style = FOR_NOISE
+    phase: int = 0
 
     @property
     def transform(self) -> str:
@@ -67,6 +43,11 @@ class PatchPrior(Prior):
     def denoise(self, noisy: Array, t: float) -> Denoised:
         pixels, slopes = self._estimate(noisy, t)
         return Denoised(pixels, float(slopes.mean()), self)
+
+    def smooth(self, noisy: Array, t: float) -> tuple[Array, Prior]:
+        """The lattice of groups moves at each call, so that its pattern is not pressed into the gaps."""
+        image, mean, unit = self._whitened(noisy, t)
+        return mean + unit * tiled(self._filtered, image)[0].astype(float).ravel(), replace(self, phase=self.phase + 1)
 
     def noise_level(self, noisy: Array) -> float:
         return noise_variance(noisy.reshape(self.shape))
@@ -87,8 +68,8 @@ class PatchPrior(Prior):
         """The flat estimate, and each pixel's slope."""
         image, mean, unit = self._whitened(noisy, t)
         pixels, slopes = tiled(self._filtered, image)
-        if min(self.shape) < steered.SIDE:
-            # Patches are then mostly reflection, where the slopes' formulae fail, so a random probe sets their mean.
+        if min(self.shape) < _NARROW or slopes.mean() > _STEEP:
+            # The slopes' formulae fail where patches are mostly reflection, and near 1 the loop magnifies their error.
             probe = np.random.default_rng(0).choice(np.array([-0.1, 0.1], np.float32), self.shape)
             measured = np.mean(probe * (tiled(self._filtered, image + probe)[0] - pixels)) / 0.01
             slopes = slopes * max(min(measured, 1) / slopes.mean(), 1)
@@ -103,20 +84,28 @@ class PatchPrior(Prior):
 
     def _filtered(self, tile: Array) -> Array:
         """The estimate and each pixel's slope, stacked. The slopes' constants are fitted to random probes."""
-        style = self.style
-        fine, gain = field.shrink(tile * style.contrast, style.couplings)
-        pilot = with_coarse_scales(tile, fine / style.contrast, style.couplings, style.halvings)
-        slope = 0.02 + gain + 1.7 * gain * (1 - gain) ** 2
-        if self.stage == Stage.FIELD:
-            return np.array([pilot, np.full_like(pilot, slope)])
-        out = steered.refine(tile, pilot, style.boost, style.selectivity)
-        out[0] += _PILOT_SHARE * (pilot - out[0])
-        if self.stage == Stage.GROUPS:
-            # Under heavy noise few coefficients survive, and groups matched on so little add less.
-            share = min(0.4 + 2.5 * slope, 1)
-            out[0] = share * groups.refine(tile, out[0], style.trust) + (1 - share) / 2 * (pilot + out[0])
-            out[1] *= min(0.83 + 0.26 * float(out[1].mean()), 1.02)
-        return out
+        pilot, gain = self._pilot(tile, self.style.contrast, self.style.halvings)
+        if not self.refines:
+            return np.array([pilot, np.full_like(pilot, 0.02 + gain + 1.7 * gain * (1 - gain) ** 2)])
+        estimate = pilot
+        for round_ in self.style.rounds:
+            estimate, slopes = self._refined(tile, estimate, round_)
+        return np.array([estimate + self.style.pilot_share * (pilot - estimate), 0.027 + 0.59 * gain + 0.52 * slopes])
+
+    def _pilot(self, image: Array, contrast: float, halvings: int) -> tuple[Array, float]:
+        """The field's estimate, with its low frequencies from the same at half the size; and the field's mean gain."""
+        estimate, gain = field.shrink(image * contrast, self.style.couplings)
+        estimate = estimate / contrast
+        if halvings and _HALF.shrinks(image):
+            coarse, _ = self._pilot(_HALF.smaller(image), self.style.coarse_contrast, halvings - 1)
+            estimate = _HALF.added(estimate, coarse - _HALF.smaller(estimate))
+        return estimate, gain
+
+    def _refined(self, image: Array, estimate: Array, round_: Round) -> tuple[Array, Array]:
+        """The estimate after one round, and the slopes at that round's size."""
+        noisy, rough = round_.scale.smaller(image), round_.scale.smaller(estimate)
+        filtered, slopes = groups.refine(noisy, rough + round_.grain * (noisy - rough), round_.wiener, self.phase)
+        return round_.scale.added(estimate, round_.reach * (filtered - rough)), slopes
 
     def _shown_terms(self, tile: Array) -> Array:
         """The field's four terms and the support. Over all bands, the data term is what makes the log-odds add up."""

@@ -1,32 +1,44 @@
-"""The field at several sizes. Small patches cannot see slow changes, so a halved image supplies the low frequencies."""
+"""Smaller copies of an image, in which a small patch sees slow changes, and white noise stays as it was."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
 
 from oamrf_core.arrays import Array
-from oamrf_core.priors.patches import field
 
-_LEAST_HALVED = 12
-
-
-def with_coarse_scales(image: Array, estimate: Array, couplings: field.Couplings, halvings: int) -> Array:
-    """``estimate``, with its low frequencies taken from the field's estimate of ``image`` at half the size."""
-    if not halvings or max(image.shape) < _LEAST_HALVED:
-        return estimate
-    (halve_down, double_down), (halve_across, double_across) = map(_resamplers, image.shape)
-    half = halve_down @ image @ halve_across.T
-    coarse = with_coarse_scales(half, field.shrink(half, couplings)[0], couplings, halvings - 1)
-    return estimate + double_down @ (coarse - halve_down @ estimate @ halve_across.T) @ double_across.T
+_LEAST_SHRUNK = 12
 
 
-@lru_cache(maxsize=64)
-def _resamplers(length: int) -> tuple[Array, Array]:
-    """A matrix that keeps the lower half of the frequencies, so that noise stays white, and a tapered way back."""
-    if length < _LEAST_HALVED:
+class Scale(NamedTuple):
+    """The lowest ``size`` of the frequencies on each axis. On the way back, the top ``fade`` of those fade out."""
+
+    size: float
+    fade: float
+
+    def shrinks(self, image: Array) -> bool:
+        return self.size < 1 and max(image.shape) >= _LEAST_SHRUNK
+
+    def smaller(self, image: Array) -> Array:
+        if not self.shrinks(image):
+            return image
+        down, across = (_resamplers(length, *self)[0] for length in image.shape)
+        return down @ image @ across.T
+
+    def added(self, image: Array, change: Array) -> Array:
+        """``image`` plus a change to its smaller copy."""
+        if not self.shrinks(image):
+            return image + change
+        down, across = (_resamplers(length, *self)[1] for length in image.shape)
+        return image + down @ change @ across.T
+
+
+@lru_cache(maxsize=128)
+def _resamplers(length: int, size: float, fade: float) -> tuple[Array, Array]:
+    if length < _LEAST_SHRUNK:
         return np.eye(length, dtype=np.float32), np.eye(length, dtype=np.float32)
-    half = (length + 1) // 2
-    low, small = (scipy.fft.dct(np.eye(side), axis=0, norm="ortho")[:half] for side in (length, half))
-    taper = np.minimum(2.1 * (1 - np.arange(half) / half), 1)
+    kept = int(np.ceil(size * length))
+    low, small = (scipy.fft.dct(np.eye(side), axis=0, norm="ortho")[:kept] for side in (length, kept))
+    taper = np.minimum((1 - np.arange(kept) / kept) / fade, 1)
     return (small.T @ low).astype(np.float32), (low.T * taper @ small).astype(np.float32)

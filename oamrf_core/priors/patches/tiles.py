@@ -8,9 +8,6 @@ import numpy as np
 
 from oamrf_core.arrays import Array
 
-SMALL = 64 * 64
-"""Images of up to this many pixels cost so little that the filters take more trouble over them."""
-
 _LARGEST_SIDE = 176
 _OVERLAP = 6
 
@@ -29,13 +26,10 @@ def tiled(function: Callable[[Array], Array], image: Array) -> Array:
     return out
 
 
-def least_margin(image: Array, side: int, wanted: int) -> int:
-    """``wanted``, or more if a patch would not fit otherwise. Reflection repeats the noise, so little of it is best."""
-    return max(wanted, (side - min(image.shape) + 1) // 2)
-
-
 def mirrored(image: Array, margin: int) -> Array:
     """The image with ``margin`` pixels of its reflection all round."""
+    if not margin:
+        return image
     height, width = image.shape
     return image.take(_reflection(height, margin), axis=0).take(_reflection(width, margin), axis=1)
 

@@ -11,14 +11,15 @@ import numpy as np
 
 from oamrf_core.arrays import Array, rms
 from oamrf_core.priors.denoising import Prior
-from oamrf_core.priors.patches.prior import FOR_GAPS, PatchPrior, Stage
+from oamrf_core.priors.patches.prior import PatchPrior
+from oamrf_core.priors.patches.styles import FOR_GAPS
 from oamrf_core.solvers.plus.gaussian import GaussianModel, error_variance
 from oamrf_core.solvers.plus.run import Estimate, Run, sparse_prior
 from oamrf_core.solvers.plus.sensor import Sensor
 
-_COOLING = 0.89  # of the denoiser's noise level, at each step
-_MOST_STEPS = 42
-_MOMENTUM = 0.73
+_COOLING = 0.9  # of the denoiser's noise level, at each step
+_MOST_STEPS = 48
+_MOMENTUM = 0.72
 _LEAST_RIDGE = 0.01
 _NUDGE = 0.03  # large enough to average over the jumps that matching patches makes
 _SLACK = 1.02  # the score is rough, so a later step wins a near tie
@@ -40,7 +41,7 @@ class Track(NamedTuple):
         """The next step, and what the denoiser was given."""
         ahead = self.pixels + _MOMENTUM * (self.pixels - self.previous)
         noisy = ahead + sensor.spectrum.solve(self.y - sensor.A.forward(ahead), ridge)
-        pixels, _, refitted = self.prior.denoise(noisy, t)
+        pixels, refitted = self.prior.smooth(noisy, t)
         residual = self.y - sensor.A.forward(pixels)
         return Track(self.y, pixels, self.pixels, residual, refitted), noisy
 
@@ -73,13 +74,13 @@ class Annealing(Run):
     @classmethod
     def start(cls, sensor: Sensor, y: Array, prior: Prior) -> Self:
         if isinstance(prior, PatchPrior):
-            prior = replace(prior, stage=Stage.GROUPS, style=FOR_GAPS)
+            prior = replace(prior, refines=True, style=FOR_GAPS)
         smooth = GaussianModel(sensor, ridge=1.0).fit(y)[0]
         ridge = _ridge(sensor, y, float(smooth.std()))
         pixels = GaussianModel(sensor, max(ridge, _LEAST_RIDGE)).fit(y)[0]
         # What a very smooth fit leaves over bounds the noise, and the first step must be strong enough to remove that.
         unexplained = sensor.spectrum.solve(y - sensor.A.forward(smooth), ridge)
-        level = max(float(pixels.std()), 2.5 * rms(unexplained) / sensor.rate**0.5, 1e-3)
+        level = max(1.7 * float(pixels.std()), 2.5 * rms(unexplained) / sensor.rate**0.5, 1e-3)
         return cls._resumed(sensor, y, prior, pixels, level, ridge)
 
     @classmethod
@@ -138,7 +139,7 @@ class Annealing(Run):
 
     def sparse_rival(self) -> "Annealing":
         return self._resumed(
-            self.sensor, self.y, sparse_prior(self.sensor), self.estimate.pixels, 0.7 * self.level, self.ridge
+            self.sensor, self.y, sparse_prior(self.sensor), self.estimate.pixels, 0.4 * self.level, self.ridge
         )
 
     def pixel_variance(self) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from oamrf_core.arrays import Array
 from oamrf_core.priors.denoising import Prior
-from oamrf_core.priors.patches.prior import PatchPrior, Stage
+from oamrf_core.priors.patches.prior import PatchPrior
 from oamrf_core.priors.sparse_pixels import SparsePixels
 from oamrf_core.solvers.plus.linear import Look, linear_step
 from oamrf_core.solvers.plus.run import Estimate, Run, sparse_prior
@@ -16,7 +16,7 @@ from oamrf_core.solvers.plus.sensor import Sensor
 _DIVERGED = 6.0  # times the least misfit so far
 _EXACT = 1e-4  # a misfit so small that its ups and downs mean nothing
 _DAMPING = 0.25
-_STEER_BELOW, _GROUP_BELOW = 1.0, 0.3  # the change under which each stage of the patch denoiser is worth its time
+_OUTLINED = 0.4  # a change under which the picture's outline stands
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Passing(Run):
         slope = min(max(slope, 1e-4), 0.95)
         damping = self._damping()
         message = (1 - damping) / (1 - slope) * (pixels - slope * look.noisy) + damping * message
-        if isinstance(prior, PatchPrior) and prior.stage == Stage.GROUPS:
+        if isinstance(prior, PatchPrior) and prior.refines:
             pixels = self._made_consistent(pixels, look)
         step = pixels - self.estimate.pixels
         return replace(
@@ -79,11 +79,11 @@ class Passing(Run):
         # A small image is cheap to take further. But steps that have stopped shrinking are drift, not progress.
         allowed = tol * min(max(len(self.message) / 128**2, 0.06), 1)
         is_drifting = 0.8 * self.last_change < self.change < 2 * tol
-        return self.prior.stage == Stage.GROUPS and (self.change < allowed or is_drifting or self.steps >= 30)
+        return self.prior.refines and (self.change < allowed or is_drifting or self.steps >= 30)
 
     @property
     def is_outlined(self) -> bool:
-        return self.change < _GROUP_BELOW or self.steps >= 12
+        return self.change < _OUTLINED or self.steps >= 12
 
     @property
     def looks_sparse(self) -> bool:
@@ -109,11 +109,10 @@ class Passing(Run):
         return _DAMPING
 
     def _staged_prior(self) -> Prior:
-        """The prior for the next step: the patch denoiser goes further as the steps get smaller."""
-        if not isinstance(self.prior, PatchPrior):
-            return self.prior
-        stage = Stage.GROUPS if self.is_outlined else Stage.STEERED if self.change < _STEER_BELOW else Stage.FIELD
-        return replace(self.prior, stage=max(stage, self.prior.stage))
+        """The prior for the next step. Early steps are soon forgotten, so the field alone is enough for those."""
+        if isinstance(self.prior, PatchPrior) and self.is_outlined:
+            return replace(self.prior, refines=True)
+        return self.prior
 
     def _made_consistent(self, pixels: Array, look: Look) -> Array:
         """Fit away whatever residual the noise does not explain. A fixed point leaves none, so this saves steps."""
