@@ -111,7 +111,7 @@ def amp_step(sensing: Sensing, y: Array, old: Messages, mixture: Mixture, odds: 
 
     # With orthogonal rows, these two corrections give AMP the fixed points of vector AMP, which is exact there.
     slopes = variance / blur
-    echo = min(sensing.energies @ slopes / len(x), _MOST_ECHO) if sensing.orthogonal_rows else 0.0
+    echo = min(float(sensing.energies @ slopes) / len(x), _MOST_ECHO) if sensing.orthogonal_rows else 0.0
     onsager = (slopes.sum() / len(y) - echo) / (1 - echo)
     # The residual is that of the undamped estimate: with the damped one, the two chase each other in circles.
     residual = y - sensing.D.forward(x)

@@ -8,14 +8,14 @@ from scipy.linalg import toeplitz
 from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.solvers.base import Internals, MapInfo, iteration_limit, tolerance
-from oamrf_core.solvers.heavy_noise import FREE_ITERATIONS, caution, charged_noise
+from oamrf_core.solvers.heavy_noise import caution, charged_noise
 from oamrf_core.solvers.posterior import GaussianPosterior
 from oamrf_core.solvers.sparse_bayes import SPARSE_BAYES_MAPS, Learned, SparseBayes, first_guess, starting_noise
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.neighbourhood import Neighbourhood
 
 _LARGEST_CORRELATION = 0.99
-_CAUTION, _CHARGE = 3.0, 1.5
+_CAUTION, _CHARGE, _FREE_ITERATIONS = 3.0, 1.5, 20
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class BlockSBL(SparseBayes[BlockState]):
         else:
             absorbed = posterior.noise * max(means.size - np.sum(_traces(variances, inverse) / gamma), 0)
         noise = (np.sum(posterior.residual**2) + absorbed) / count
-        if self.noise_rule == "any-snr" and state.iterations >= FREE_ITERATIONS:
+        if self.noise_rule == "any-snr" and state.iterations >= _FREE_ITERATIONS:
             shares = np.repeat(_traces(information, root @ root.T) * gamma / size, size)
             noise = charged_noise(float(posterior.noise), system.y, posterior.residual, shares, _CHARGE)
         if self.rule == "em":
@@ -129,7 +129,7 @@ class BlockSBL(SparseBayes[BlockState]):
 
     def converged(self, old: BlockState, new: BlockState) -> bool:
         # A fit to the noise settles too, so our rule must have had its say.
-        judged = self.noise_rule != "any-snr" or old.iterations > FREE_ITERATIONS + 1
+        judged = self.noise_rule != "any-snr" or old.iterations > _FREE_ITERATIONS + 1
         return judged and super().converged(old, new)
 
     def internals(self, system: System, state: BlockState) -> Internals:

@@ -8,9 +8,6 @@ import numpy as np
 
 from oamrf_core.arrays import Array
 
-FREE_ITERATIONS = 20
-"""Iterations before ``charged_noise`` applies: a sparse signal is only found by first fitting too much."""
-
 _HEAVY = 0.2  # of the measurements' power, which is an SNR of 6 dB
 _FASTEST_RISE = 2.0
 
@@ -24,6 +21,7 @@ def charged_noise(noise: float, y: Array, residual: Array, determined: Array, ch
     """The next noise variance: the residual's power for each degree of freedom left, counting the learned variances.
 
     A variance costs most where its coefficient is half ``determined``, since there it follows the measurements most.
+    Leave the first iterations free of this, since a sparse signal is only found by first fitting too much.
     """
     left = len(y) - np.sum(determined + charge * determined * (1 - determined))
     return float(min(np.sum(residual**2) / max(left, 1e-9), _FASTEST_RISE * noise, np.mean(y**2)))

@@ -15,10 +15,9 @@ from oamrf_core.solvers.trained import TrainedSolver, least_noise, most_noise, v
 _BATCHES = 40  # to pick M coefficients
 _NOISE_SHARE = 0.8  # of what is unexplained: the rest is signal still to be found
 _SETTLED = 0.9  # a larger fall in the noise may yet make a pick worth while
-# An attempt that picks this share of M, and still leaves nearly the cap unexplained, has been picking noise.
+# An attempt that picks this share of M, and still leaves well over the cap unexplained, has been picking noise.
 # Under a higher cap fewer picks say so.
-_CROWDED, _NEAR_CAP = 0.12, 0.8
-_CAP_RISE = 1.6
+_CROWDED, _OVER_CAP = 0.12, 1.6
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class MapOMP(TrainedSolver[MapState]):
     The original is told the noise. Here whatever is still unexplained counts as noise, which keeps the prior in play
     while the residual is large. The prior is weakened by ``prior_weight``, or the first site of a cluster, which has
     all its neighbours against it, is often never picked. The noise is capped, at first at a tenth of the power; if
-    many picks do not bring it under the cap, the pursuit starts again with a higher one and smaller variances.
+    many picks leave it well over the cap, the pursuit starts again with a higher one and smaller variances.
 
     References
     ----------
@@ -85,8 +84,8 @@ class MapOMP(TrainedSolver[MapState]):
         noise = np.clip(_NOISE_SHARE * unexplained, least_noise(system), state.cap)
         finished = np.array_equal(fit.support, state.support) and noise > _SETTLED * state.noise
         crowded = fit.support.sum() > _CROWDED * measurements * most_noise(system) / state.cap
-        if finished and crowded and unexplained > _NEAR_CAP * state.cap and state.cap < power:
-            cap, zeros = min(max(_CAP_RISE * state.cap, unexplained), power), np.zeros(len(mean))
+        if finished and crowded and unexplained > _OVER_CAP * state.cap and state.cap < power:
+            cap, zeros = min(unexplained, power), np.zeros(len(mean))
             return MapState(zeros, zeros, zeros > 0, data, cap, cap, state.prior)
         return MapState(mean, variance, fit.support, data, noise, state.cap, state.prior, finished)
 

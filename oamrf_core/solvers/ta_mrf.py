@@ -17,14 +17,14 @@ from oamrf_core.solvers.base import (
     iteration_limit,
     tolerance,
 )
-from oamrf_core.solvers.heavy_noise import FREE_ITERATIONS, caution, charged_noise
+from oamrf_core.solvers.heavy_noise import caution, charged_noise
 from oamrf_core.solvers.posterior import NOISE_FLOOR, GaussianPosterior
 from oamrf_core.solvers.system import System
 
 _START_NOISE = 0.03  # of the measurements' power
 _AFFORDABLE = 0.65  # marks for each measurement
 _MOST_SWEEPS = 20
-_CAUTION, _CHARGE = 5.0, 2.0
+_CAUTION, _CHARGE, _FREE_ITERATIONS = 10.0, 1.4, 30
 _LEAST_VARIANCE = 1e-12
 
 
@@ -97,8 +97,10 @@ class TwoStepMRF(Solver[TwoStepState]):
         posterior = GaussianPosterior(system.D.atoms, system.y, state.prior * state.support, state.noise)
         moments = (posterior.mean**2 + posterior.variance) * caution(state.noise, system.y, _CAUTION)
         noise = posterior.unexplained
-        if state.iterations >= FREE_ITERATIONS:
-            noise = charged_noise(state.noise, system.y, posterior.residual, posterior.determined, _CHARGE)
+        if state.iterations >= _FREE_ITERATIONS:
+            # A noise that has collapsed would take too long to climb back by doubling.
+            last = max(state.noise, _START_NOISE * float(np.mean(system.y**2)))
+            noise = charged_noise(last, system.y, posterior.residual, posterior.determined, _CHARGE)
         return replace(
             state,
             x=posterior.mean,
