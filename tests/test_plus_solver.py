@@ -168,3 +168,8 @@ def test_overlapping_runs_restore_the_thread_limit():
         assert limits() == {1}
         second.__exit__(None, None, None)
         assert limits() == before
+
+
+def test_a_drowned_photograph_is_no_worse_than_with_total_variation():
+    problems = [oa.simulate(gallery_image(key, 128), 0.3, 0, "fast") for key in ("camera", "chelsea", "coins")]
+    assert np.mean([quality(problem) - quality(problem, solver="tv") for problem in problems]) > -0.3

@@ -152,3 +152,10 @@ def test_bad_requests_are_refused_before_the_first_step(request_, cause, problem
 def test_a_dense_solver_refuses_a_large_problem_and_names_another():
     with pytest.raises(oa.UnsuitableSolver, match="use oamrf-plus"):
         oa.iterate(oa.simulate(gallery_image("camera"), sensing="fast"), "oamrf")
+
+
+@pytest.mark.parametrize("solver", ["oamrf", "oamrf-plus"])
+def test_heavy_noise_does_not_pass_a_picture_off_as_sparse_pixels(solver):
+    for seed, key in enumerate(["small-chelsea", "small-coins", "small-coffee", "face-1"]):
+        result = oa.recover(oa.simulate(gallery_image(key), 0.3, 0, seed=seed), solver, max_iter=40)
+        assert result.transform != "identity"

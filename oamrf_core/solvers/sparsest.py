@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy.fft
 
 from oamrf_core.arrays import Array, Shape, rms
 from oamrf_core.sensing.operators import Operator
@@ -10,6 +11,8 @@ from oamrf_core.transforms.catalogue import make_basis
 
 _STEPS = 30
 _WEIGHT = 0.1  # of a typical pixel's size
+_OUTRIGHT = 0.95
+_SLOW_WAVES = 5  # on each axis
 
 
 def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence[str], clustered: bool) -> str:
@@ -17,7 +20,8 @@ def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence
     others = [name for name in candidates if name != "identity"]
     if "identity" in candidates:
         cheapest = min((_lasso_cost(A, y, shape, name) for name in others), default=np.inf)
-        if _lasso_cost(A, y, shape, "identity") <= cheapest * _allowance(A.shape[0] / A.shape[1], clustered):
+        cost, allowance = _lasso_cost(A, y, shape, "identity"), _allowance(A.shape[0] / A.shape[1], clustered)
+        if cost <= cheapest * allowance and (cost <= _OUTRIGHT * cheapest or not _is_lit_all_over(A, y, shape)):
             return "identity"
     if len(others) == 1:
         return others[0]
@@ -37,6 +41,18 @@ def _allowance(rate: float, clustered: bool) -> float:
     """
     rate = min(rate, 1)
     return 1.1 + rate if clustered and rate > 0.18 else max(1, 0.75 + rate)
+
+
+def _is_lit_all_over(A: Operator, y: Array, shape: Shape) -> bool:
+    """Whether the brightness outweighs the slow changes about it, which it cannot if most pixels are dark.
+
+    Heavy noise makes every basis cost about the same, but a fit to so few waves still holds.
+    """
+    down, across = (scipy.fft.idct(np.eye(min(_SLOW_WAVES, side), side), norm="ortho") for side in shape)
+    responses = np.array([A.forward(np.outer(rows, columns).ravel()) for rows in down for columns in across])
+    shares = (y @ np.linalg.qr(responses.T)[0]) ** 2
+    chance = (y @ y - shares.sum()) / max(len(y) - len(shares), 1)
+    return bool(0.35 * (shares[0] - 4 * chance) > max(np.sum(shares[1:] - chance), 0))
 
 
 def _lasso_cost(A: Operator, y: Array, shape: Shape, name: str) -> float:

@@ -15,7 +15,8 @@ from oamrf_core.priors.patches.tiles import tiled
 
 _FINEST = 1e-6  # of the image's range: less noise than this is lost in single precision
 _HALF = Scale(0.5, fade=0.48)
-_NARROW, _STEEP = 7, 0.7
+_NARROW, _STEEP, _SLIGHT = 7, 0.7, 0.044
+_FAINT = 0.15  # the picture's variance over the noise's
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class PatchPrior(Prior):
         """The flat estimate, and each pixel's slope."""
         image, mean, unit = self._whitened(noisy, t)
         pixels, slopes = tiled(self._filtered, image)
+        # The formulae's constants stand for the coarse scales, which pass nothing either once the picture drowns.
+        slopes = slopes / (1 + (_SLIGHT / slopes.mean()) ** 4)
         if min(self.shape) < _NARROW or slopes.mean() > _STEEP:
             # The slopes' formulae fail where patches are mostly reflection, and near 1 the loop magnifies their error.
             probe = np.random.default_rng(0).choice(np.array([-0.1, 0.1], np.float32), self.shape)
@@ -79,8 +82,12 @@ class PatchPrior(Prior):
         """The image about its mean, in single precision and in units of the noise; then that mean and unit."""
         # Mirroring an image thinner than a patch repeats its noise, which then adds up as a signal would.
         repeats = max(field.SIDE / self.shape[0], 1) * max(field.SIDE / self.shape[1], 1)
-        mean, unit = float(noisy.mean()), float(max(np.sqrt(t * repeats), _FINEST * np.ptp(noisy)))
-        return ((noisy - mean) * (1 / unit)).astype(np.float32).reshape(self.shape), mean, unit
+        mean = float(noisy.mean())
+        centred = noisy - mean
+        # Where the picture is faint, what stands out is more often chance, so the noise is overstated by up to half.
+        caution = 1 + 0.5 / (1 + max(np.einsum("i,i", centred, centred) / (len(noisy) * t) - 1, 0) / _FAINT)
+        unit = float(max(np.sqrt(t * repeats * caution), _FINEST * np.ptp(noisy)))
+        return (centred * (1 / unit)).astype(np.float32).reshape(self.shape), mean, unit
 
     def _filtered(self, tile: Array) -> Array:
         """The estimate and each pixel's slope, stacked. The slopes' constants are fitted to random probes."""

@@ -41,7 +41,7 @@ class Style(NamedTuple):
     coarse_contrast: float
     rounds: tuple[Round, ...]
     pilot_share: float = 0.0
-    halvings: int = 3
+    halvings: int = 4
     couplings: Couplings = Couplings()
 
 

@@ -88,8 +88,10 @@ class Passing(Run):
     @property
     def looks_sparse(self) -> bool:
         # Under heavy noise every pixel is within its error of zero, so a pixel must be dark for this picture too.
-        squares = self.estimate.pixels**2
-        return bool(np.mean(squares < min(self.misfit, 0.5 * squares.mean())) > 0.25)
+        pixels = self.estimate.pixels
+        squares = pixels**2
+        is_lit_all_over = pixels.mean() ** 2 > 0.55 * squares.mean()
+        return not is_lit_all_over and bool(np.mean(squares < min(self.misfit, 0.5 * squares.mean())) > 0.25)
 
     def sparse_rival(self) -> "Passing":
         prior: Prior = sparse_prior(self.sensor)

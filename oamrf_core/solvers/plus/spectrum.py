@@ -43,7 +43,7 @@ class Spectrum(ABC):
     @cached_property
     def ladder(self) -> tuple[Array, Array, Array]:
         """Ratios of noise to error to try. For each: how many directions are seen, and the likelihood's determinant."""
-        ridges = np.geomspace(1e-5, 30, 46) * self.typical
+        ridges = np.geomspace(1e-5, 800, 56) * self.typical
         seen = self.values / (self.values + ridges[:, None])
         return ridges, seen @ self.counts, np.exp(-np.log(seen) @ self.counts / self.rank)
 
