@@ -1,6 +1,8 @@
 """How loops are compiled."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
@@ -12,6 +14,15 @@ F = TypeVar("F", bound=Callable[..., object])
 
 # Every fast-math licence but the two that assume finite values: the loop relies on NaN to see divergence.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def _edition() -> str:
+    """A digest of the files that hold kernels. Numba's cache notices no change to a kernel called from another file."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("[!.]*.py")))
+    return hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()[:8]
+
+
+_EDITION = _edition()
 
 
 class _OffTheClock(event.Listener):
@@ -32,4 +43,6 @@ def kernel(function: F) -> F:
 
     There is no ``parallel=True``: Numba's default thread pool aborts when two of the app's threads enter it at once.
     """
-    return cast(F, numba.njit(function, cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy"))
+    function.__qualname__ += f"_{_EDITION}"  # which names the cache's files
+    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", forceinline=True)
+    return cast(F, compile_(function))
