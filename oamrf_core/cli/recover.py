@@ -76,9 +76,10 @@ def recover(
     write_whole(output, image_bytes(result.image, suffix, levels), inputs)
 
     _describe(problem)
+    products = "" if result.products is None else f"{result.products:,} products with A, "
     say(
         f"{result.solver} in {result.transform}: {result.status} after {result.iterations} iterations, "
-        f"{result.seconds:.2f} s. {result.status.advice.replace('max_iter', '--max-iter')}"
+        f"{products}{result.seconds:.2f} s. {result.status.advice.replace('max_iter', '--max-iter')}"
     )
     say(f"Wrote {output}. {scaling_note(levels)}" if suffix == ".png" else f"Wrote {output}.")
     if problem.truth is not None:

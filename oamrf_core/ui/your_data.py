@@ -22,8 +22,8 @@ together, and which method suits them.
 _ACCEPTED = """
 | | May be |
 |---|---|
-| Files | MATLAB .mat (any version), NumPy .npz or .npy, HDF5, CSV or text |
-| A | a matrix either way round, dense or sparse, or a stack of patterns; 0/1, 0/255, ±1, real or complex |
+| Files | MATLAB .mat (any version), NumPy .npz or .npy, HDF5, Excel .xlsx, CSV or text, or a TIFF of patterns |
+| A | a matrix either way round, dense or sparse; a stack or cell array of patterns; 0/1, 0/255, ±1, real or complex |
 | y | a row or a column in any units, many frames, or a row for each block of a block camera |
 | Names | A and y, or any others: they are then found by their shapes |
 """
