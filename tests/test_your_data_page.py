@@ -66,5 +66,13 @@ def test_a_bad_file_or_shape_gets_a_message_and_loses_nothing(app):
 
 def test_a_shared_app_refuses_what_would_fill_its_memory(app, monkeypatch):
     monkeypatch.setenv("OAMRF_SHARE", "1")
-    upload(app, "big.npz", npz(A=np.zeros((5000, 5000), bool), y=np.ones(5000)))
+    upload(app.run(), "big.npz", npz(A=np.zeros((5000, 5000), bool), y=np.ones(5000)))
     assert "over the limit of 20,000,000 entries" in text(app.error)
+
+
+def test_a_change_whose_callback_a_rerun_cut_short_is_not_lost(app):
+    upload(app, "bench.npz", npz(A=A, y=Y, shape=IMAGE.shape))
+    app.session_state["data.maps"] = True  # the widget's new value, with no call to its callback
+    app.run()
+    assert app.session_state["data.bench"].shows_maps
+    assert app.toggle("data.maps").value

@@ -14,17 +14,15 @@ from oamrf_core.ui.widgets import plain
 
 def run_file_control() -> None:
     # A new key empties the uploader, which frees the upload and lets the same file be opened again.
-    key = f"run_file.{st.session_state.get('run_file.opened', 0)}"
-
-    def read() -> None:
-        st.session_state["run_file.opened"] = st.session_state.get("run_file.opened", 0) + 1
+    opened = st.session_state.get("run_file.opened", 0)
+    limit = largest_run_file() // MEGABYTE
+    if upload := st.file_uploader("Open a run file", "npz", key=f"run_file.{opened}", max_upload_size=limit):
         try:
-            if upload := st.session_state[key]:
-                st.session_state["setup.recording"] = read_run_file(upload.getvalue())
-        except InputError as error:
-            st.session_state["run_file.error"] = str(error)
-
-    st.file_uploader("Open a run file", "npz", key=key, on_change=read, max_upload_size=largest_run_file() // MEGABYTE)
+            st.session_state["setup.recording"] = read_run_file(upload.getvalue())
+        except InputError as fault:
+            st.session_state["run_file.error"] = str(fault)
+        st.session_state["run_file.opened"] = opened + 1
+        st.rerun()
     if error := st.session_state.pop("run_file.error", None):
         st.error(plain(error))
 

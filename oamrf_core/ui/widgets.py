@@ -41,12 +41,24 @@ def bound(
     widget: Callable[..., Any], label: str, key: str, value: Any, change: Callable[[Any], None], **how: Any
 ) -> None:
     """Draw a widget that shows ``value``, and calls ``change`` with a new one before the page is drawn again."""
+    known = st.session_state.setdefault("widgets.known", {})
+
+    def hear() -> None:
+        new = st.session_state[key]
+        change(new)
+        known[key] = new
+
+    if key in known and st.session_state.get(key, known[key]) != known[key]:
+        # A rerun that follows close on a click cuts its callback short, and Streamlit does not call it again.
+        hear()
+        st.rerun()
     if st.session_state.get(key, value) != value:
         st.session_state[key] = value
     else:
         # A widget that a slow browser builds only after a later rerun starts from its default, and reports a change.
         how |= _as_default(widget.__name__, value, how.get("options", ()))
-    widget(label, key=key, on_change=lambda: change(st.session_state[key]), **how)
+    known[key] = value
+    known[key] = widget(label, key=key, on_change=hear, **how)
 
 
 def _as_default(widget: str, value: Any, options: Sequence[Any]) -> dict[str, Any]:

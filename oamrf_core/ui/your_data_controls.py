@@ -30,13 +30,10 @@ _AUTOMATIC = ""
 def file_control(bench: Bench, role: str) -> None:
     """Each upload is read at once and its widget replaced, so the raw bytes are not kept as well as the arrays."""
     key = f"data.upload.{role}.{bench.uploads}"
-
-    def take() -> None:
-        if upload := st.session_state.get(key):
-            bench.take(role, upload)
-
     limit = _SHARED_UPLOAD_MB if is_shared() else None
-    st.file_uploader(_UPLOAD_LABELS[role], key=key, on_change=take, max_upload_size=limit, help=", ".join(DATA_TYPES))
+    if upload := st.file_uploader(_UPLOAD_LABELS[role], key=key, max_upload_size=limit, help=", ".join(DATA_TYPES)):
+        bench.take(role, upload)
+        st.rerun()
     if file := bench.files.get(role):
         st.button(
             plain(file.name),
