@@ -159,3 +159,9 @@ def test_heavy_noise_does_not_pass_a_picture_off_as_sparse_pixels(solver):
     for seed, key in enumerate(["small-chelsea", "small-coins", "small-coffee", "face-1"]):
         result = oa.recover(oa.simulate(gallery_image(key), 0.3, 0, seed=seed), solver, max_iter=40)
         assert result.transform != "identity"
+
+
+@pytest.mark.parametrize(("key", "rate"), [("camera", 0.05), ("camera", 0.1), ("digit-3", 0.3)])
+def test_a_mask_does_not_pass_a_picture_off_as_sparse_pixels(key, rate):
+    problem = oa.simulate(gallery_image(key, 32), rate, sensing="pixels", seed=1)
+    assert oa.recover(problem, "oamrf", max_iter=1).transform != "identity"

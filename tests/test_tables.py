@@ -122,6 +122,14 @@ def test_numbered_columns_are_frames_and_differently_named_ones_are_asked_about(
         load_problem(rows("signal,reference", *y), matrix=matrix)
 
 
+def test_a_lock_in_amplifiers_two_phases_are_asked_about(bench):
+    matrix, _, y = bench
+    with pytest.raises(Ambiguous, match="'column X' or 'column Y'") as doubt:
+        load_problem(rows("X,Y", *y), matrix=matrix)
+    for name in (doubt.value.choices[0], "X"):
+        assert np.array_equal(load_problem(rows("X,Y", *y), matrix=matrix, y_name=name).y, y[0])
+
+
 @pytest.mark.parametrize("heading", "yY")
 def test_one_table_can_hold_the_patterns_and_a_column_headed_y(bench, heading):
     _, A, (y, _) = bench

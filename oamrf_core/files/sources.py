@@ -31,7 +31,7 @@ class Unread:
 def source_name(source: Source) -> str:
     """What to call the source in a message."""
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    return (Path(path).name or str(path)) if isinstance(path, str | os.PathLike) else "The file"
+    return (Path(path).name or str(path)) if isinstance(path, str | os.PathLike) else "<data>"
 
 
 @contextmanager

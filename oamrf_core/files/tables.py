@@ -167,7 +167,10 @@ def _table(values: Array, headings: list[str], name: str, notes: list[str]) -> T
     arrays = {"table": values}
     if not headings and np.array_equal(values[0], np.arange(len(values[0]))) and np.any(values[1:].real % 1):
         arrays["table below its numbered heading"] = values[1:]  # pandas heads a column 0; A's size will tell
-    if len(named_y := [heading for heading in headings if heading in _Y_HEADINGS]) == 1:
+    if {"x", "y"} <= {heading.lower() for heading in headings}:
+        # These are a lock-in amplifier's two phases, so the name does not say which holds the signal.
+        arrays = {f"column {heading}": columns[heading] for heading in headings if heading}
+    elif len(named_y := [heading for heading in headings if heading in _Y_HEADINGS]) == 1:
         rest = np.delete(values, headings.index(named_y[0]), axis=1)
         arrays = {"y": columns[named_y[0]]} | ({"table": rest} if rest.size else {})
     elif len({re.sub(r"\d", "", heading) for heading in headings}) > 1:

@@ -18,10 +18,12 @@ _SLOW_WAVES = 5  # on each axis
 def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence[str], clustered: bool) -> str:
     """The basis in which ``y`` (scaled as in ``System``) has the cheapest explanation."""
     others = [name for name in candidates if name != "identity"]
-    if "identity" in candidates:
+    # Under a mask the pixels are cheap for any picture, since those that were not seen cost nothing and stay black.
+    is_mask = np.count_nonzero(A.backward(y)) <= A.shape[0] < 0.9 * A.shape[1]
+    if "identity" in candidates and not (is_mask and others):
         cheapest = min((_lasso_cost(A, y, shape, name) for name in others), default=np.inf)
         cost, allowance = _lasso_cost(A, y, shape, "identity"), _allowance(A.shape[0] / A.shape[1], clustered)
-        if cost <= cheapest * allowance and (cost <= _OUTRIGHT * cheapest or not _is_lit_all_over(A, y, shape)):
+        if cost <= _OUTRIGHT * cheapest or (cost <= cheapest * allowance and not _is_lit_all_over(A, y, shape)):
             return "identity"
     if len(others) == 1:
         return others[0]
