@@ -1,13 +1,12 @@
 """How loops are compiled."""
 
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
 from numba.core import event
 
+from oamrf_core.paths import source_digest
 from oamrf_core.stopwatch import PAUSES
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -15,14 +14,8 @@ F = TypeVar("F", bound=Callable[..., object])
 # Every fast-math licence but the two that assume finite values: the loop relies on NaN to see divergence.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
-
-def _edition() -> str:
-    """A digest of the files that hold kernels. Numba's cache notices no change to a kernel called from another file."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("[!.]*.py")))
-    return hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()[:8]
-
-
-_EDITION = _edition()
+# Numba's cache notices no change to a kernel that is called from another file.
+_EDITION = source_digest(lambda _, source: b"@kernel" in source)[:8]
 
 
 class _OffTheClock(event.Listener):

@@ -10,7 +10,7 @@ import pytest
 import oamrf_core
 
 PACKAGE = Path(oamrf_core.__file__).parent
-LAYERS = """errors arrays limits options stopwatch compiled paths sensing transforms dark_level conditioning problem
+LAYERS = """errors arrays limits options stopwatch paths compiled sensing transforms dark_level conditioning problem
 metrics priors solvers result recovery holdout files gallery experiments ui cli __main__ __init__""".split()  # noqa: SIM905
 
 

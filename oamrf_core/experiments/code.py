@@ -4,23 +4,13 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 
 import oamrf_core
+from oamrf_core.paths import source_digest
 
-_PACKAGE = Path(oamrf_core.__file__).parent
 _COMPUTES_NO_ROWS = ("ui", "cli", "_app")
 
-
-def _library_digest() -> str:
-    digest = hashlib.sha256()
-    for name in sorted(path.relative_to(_PACKAGE).parts for path in _PACKAGE.rglob("[!.]*.py")):
-        if name[0] not in _COMPUTES_NO_ROWS:
-            digest.update(_PACKAGE.joinpath(*name).read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
-
-
-LIBRARY_CODE = _library_digest()
+LIBRARY_CODE = source_digest(lambda layer, _: layer not in _COMPUTES_NO_ROWS)
 """Read on import, since a process goes on running the code that it loaded."""
 
 
