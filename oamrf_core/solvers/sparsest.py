@@ -18,9 +18,7 @@ _SLOW_WAVES = 5  # on each axis
 def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence[str], clustered: bool) -> str:
     """The basis in which ``y`` (scaled as in ``System``) has the cheapest explanation."""
     others = [name for name in candidates if name != "identity"]
-    # Under a mask the pixels are cheap for any picture, since those that were not seen cost nothing and stay black.
-    is_mask = np.count_nonzero(A.backward(y)) <= A.shape[0] < 0.9 * A.shape[1]
-    if "identity" in candidates and not (is_mask and others):
+    if "identity" in candidates and not (others and _is_mask(A, y)):
         cheapest = min((_lasso_cost(A, y, shape, name) for name in others), default=np.inf)
         cost, allowance = _lasso_cost(A, y, shape, "identity"), _allowance(A.shape[0] / A.shape[1], clustered)
         if cost <= _OUTRIGHT * cheapest or (cost <= cheapest * allowance and not _is_lit_all_over(A, y, shape)):
@@ -43,6 +41,11 @@ def _allowance(rate: float, clustered: bool) -> float:
     """
     rate = min(rate, 1)
     return 1.1 + rate if clustered and rate > 0.18 else max(1, 0.75 + rate)
+
+
+def _is_mask(A: Operator, y: Array) -> bool:
+    """Under a mask the pixels are cheap for any picture, since those that were not seen cost nothing and stay black."""
+    return bool(np.count_nonzero(A.backward(y)) <= A.shape[0] < 0.9 * A.shape[1])
 
 
 def _is_lit_all_over(A: Operator, y: Array, shape: Shape) -> bool:
