@@ -55,12 +55,10 @@ class OAMRFPlus(Solver[Contest]):
     summary = "The adaptive MRF with message passing, on overlapping patches or sparse pixels; nothing to tune."
     transforms = ("auto", "patches", *BASES)
     map_info = COMMON_MAPS | {
-        "support": MapInfo(
-            "Support", "The probability that each coefficient is on; for patches, the share of bands on.", "probability"
-        ),
+        "support": MapInfo("Support", "The chance of being on; for patches, the share of bands.", "probability"),
         "unary": MapInfo(
             "Unary map",
-            "Each site's bias towards on, in log-odds: from the patch's other bands, or the brightness beside a pixel.",
+            "Bias to on: from other bands, or nearby brightness.",
             "signed",
         ),
     }
