@@ -38,7 +38,7 @@ def page(solvers: list[str]) -> str:
         [
             f"`{name}`",
             k.title,
-            "a matrix" if k.dense else "sparse" if k.entries((1, 1), 1) else "matrix-free",
+            "a matrix" if k.dense else "matrix-free",
             k.summary,
         ]
         for name, k in SENSING.items()

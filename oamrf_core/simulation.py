@@ -131,8 +131,8 @@ class Acquisition:
         return self.kind.measurements(shape, self.count(math.prod(shape)))
 
     def entries(self, shape: Shape) -> int:
-        """The most matrix entries that measuring would store."""
-        return self.kind.entries(shape, self.count(math.prod(shape)))
+        """The matrix entries that measuring would store."""
+        return self.count(math.prod(shape)) * math.prod(shape) if self.kind.dense else 0
 
     def _masked(self, shape: Shape) -> Operator:
         return (pixel_operator if self.kind.mask_domain == "pixels" else kspace_operator)(read_mask(self.mask, shape))

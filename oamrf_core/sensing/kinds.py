@@ -70,10 +70,6 @@ class SensingKind:
         """The number of rows that ``draw`` would make."""
         return count
 
-    def entries(self, shape: Shape, count: int) -> int:
-        """The most matrix entries that ``draw`` would store."""
-        return count * math.prod(shape) if self.dense else 0
-
     def draw(self, shape: Shape, count: int, rng: np.random.Generator) -> Array | Operator:
         """A, for an image of this shape."""
         raise NotImplementedError
@@ -143,9 +139,6 @@ class Tomography(SensingKind):
 
     def measurements(self, shape: Shape, count: int) -> int:
         return int(ray_spans(shape, self._angles(shape, count))[1].sum())
-
-    def entries(self, shape: Shape, count: int) -> int:
-        return 2 * self.sized(shape, count).views * math.prod(shape)
 
     def draw(self, shape: Shape, count: int, rng: np.random.Generator) -> Operator:
         return Radon(shape, self._angles(shape, count))

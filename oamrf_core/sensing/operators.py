@@ -15,6 +15,7 @@ from oamrf_core._support.limits import check_matrix
 from oamrf_core._support.probes import gaussian_probe, sign_probe
 from oamrf_core.arrays import Array, numeric_array, require_finite
 from oamrf_core.errors import InputError
+from oamrf_core.sensing import sparse_products
 
 _PROBES = 8
 _LANCZOS_STEPS = 10
@@ -126,19 +127,28 @@ class Operator(LinearOperator):
 
 
 class Matrix(Operator):
-    """A stored matrix, dense or sparse. Products run in the matrix's own precision and return float64."""
+    """A stored matrix, dense or CSR. Products return float64, but a dense matrix's run in its own precision."""
 
     def __init__(self, entries: Any) -> None:
         super().__init__(*entries.shape)
-        self.entries = entries
         self.is_sparse: bool = scipy.sparse.issparse(entries)
-        self._transposed = entries.T
+        self.entries = entries.tocsr() if self.is_sparse else entries
+        if self.is_sparse:
+            # 32-bit indices are a quarter less to read.
+            index = np.int32 if self.entries.nnz < 2**31 else np.int64
+            starts, columns = (part.astype(index, copy=False) for part in (self.entries.indptr, self.entries.indices))
+            self._csr = starts, columns, self.entries.data
 
     def forward(self, x: Array) -> Array:
+        if self.is_sparse:
+            return sparse_products.product(*self._csr, np.ascontiguousarray(x, float).reshape(self.shape[1]))
         return np.asarray(self.entries @ x.astype(self.entries.dtype, copy=False), dtype=np.float64)
 
     def backward(self, y: Array) -> Array:
-        return np.asarray(self._transposed @ y.astype(self.entries.dtype, copy=False), dtype=np.float64)
+        if self.is_sparse:
+            y = np.ascontiguousarray(y, float).reshape(self.shape[0])
+            return sparse_products.transposed_product(*self._csr, y, self.shape[1])
+        return np.asarray(self.entries.T @ y.astype(self.entries.dtype, copy=False), dtype=np.float64)
 
     def dense(self) -> Array:
         check_matrix(*self.shape)
@@ -176,8 +186,7 @@ def weighted_rows(A: Operator, factors: Array) -> Operator:
     kept = np.flatnonzero(factors)
     factors = factors[kept]
     if isinstance(A, Matrix):
-        entries = A.entries[kept] * factors[:, None].astype(A.entries.dtype)
-        return Matrix(entries.tocsr() if A.is_sparse else entries)
+        return Matrix(A.entries[kept] * factors[:, None].astype(A.entries.dtype))
 
     def backward(y: Array) -> Array:
         padded = np.zeros(A.shape[0])

@@ -19,6 +19,7 @@ from oamrf_core.sensing.camera import motion_kernel
 from oamrf_core.sensing.kinds import SENSING
 from oamrf_core.sensing.masks import kspace_samples, mask_text, read_mask
 from oamrf_core.sensing.pictures import measured_picture, naive_picture
+from oamrf_core.sensing.tomography import Radon
 from oamrf_core.simulation import Acquisition
 
 HEAD = gallery_image("shepp-logan", 65)
@@ -69,6 +70,21 @@ def test_the_sinogram_is_scikit_image_s(arc):
     margin = (peer.shape[1] - ours.shape[1]) // 2
     assert oa.nmse(ours, peer[:, margin:-margin]) < -40
     np.testing.assert_allclose(ours.sum(axis=1), image.sum())
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 7), (6, 1), (5, 8), (9, 9)])
+def test_each_ray_takes_the_share_of_a_pixel_s_shadow_that_falls_on_its_bin(shape, rng):
+    angles = np.array([0, 45, 90, 135, 180, 270, *rng.uniform(-400, 400, 9)])
+    down, across = np.indices(shape).reshape(2, -1) - (np.array(shape)[:, None] - 1) / 2
+    views = []
+    for cos, sin in zip(np.cos(np.radians(angles)), np.sin(np.radians(angles)), strict=True):
+        centres, width = across * cos - down * sin + shape[1] / 2, max(abs(cos), abs(sin))
+        shares = np.diff(np.clip((np.arange(-20, 20)[:, None] - centres) / width, -0.5, 0.5), axis=0)
+        views.append(shares[shares.max(axis=1) > 1e-9])
+    A = Radon(shape, angles)
+    np.testing.assert_allclose(A @ np.eye(A.shape[1]), np.vstack(views), atol=1e-12)
+    np.testing.assert_allclose(A.dense(), np.vstack(views), atol=1e-12)
+    np.testing.assert_allclose(A.column_energies, np.sum(np.vstack(views) ** 2, axis=0))
 
 
 def test_filtered_back_projection_is_scikit_image_s():
@@ -162,7 +178,7 @@ def test_complex_samples_under_any_mask_become_real_measurements(shape, rng):
         ({"sensing": "tomography", "arc": 200}, "arc must be a number from 1 to 180"),
         ({"sensing": "radial", "spokes": 2.5}, "spokes must be a whole number"),
         ({"sensing": "blur", "views": 3}, "no parameter 'views'; choose from sigma"),
-        ({"sensing": "tomography", "views": 720, "image": np.ones((512, 512))}, "over the limit"),
+        ({"sensing": "tomography", "views": 720, "image": np.ones((1, 9000))}, "too many; use at most 666"),
         ({"sensing": "lines", "photons": 1e6}, "counts no photons"),
         ({"photons": 0}, "photons must be"),
         ({"photons": 1e6, "image": -HEAD[:8, 28:36]}, "negative pixels"),
