@@ -159,7 +159,10 @@ def _shades(window: Array, colour: bool) -> Array:
         return window[..., :1].astype(np.float64)
     if colour:
         return window[..., :3].astype(np.float64)
-    return np.einsum("ijk,k", window[..., :3], _LUMA)[..., None]  # unlike @, it makes no float copy of all three
+    grey = window[..., :1] * _LUMA[0]
+    for plane in (2, 1):  # one at a time, since @ would copy all three as floats
+        grey += window[..., plane, None] * _LUMA[plane]
+    return grey
 
 
 def _with_channels(stored: Array, name: str) -> Array:

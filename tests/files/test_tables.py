@@ -241,3 +241,14 @@ def test_a_workbook_s_parts_can_lie_anywhere(bench):
         for name in old.namelist():
             new.writestr(name.replace("xl/", "book/"), old.read(name).replace(b"xl/", b"book/"))
     assert load_problem(moved, matrix=matrix).y == pytest.approx(y, rel=1e-15)
+
+
+def test_every_row_of_a_very_long_table_is_read_and_checked(rng):
+    values = rng.standard_normal((2500, 2))
+    lines = ["Scan 4", "left,right", *(f"{left},{right}" for left, right in values)]
+    file = read_variables("\n".join(lines).encode())
+    np.testing.assert_array_equal(file.arrays["table"], values)
+    assert "from line 3 to line 2502" in file.notes[0]
+    lines[2400] = "0.5,oops"
+    with pytest.raises(InputError, match="Line 2401, column 2"):
+        read_variables("\n".join(lines).encode())

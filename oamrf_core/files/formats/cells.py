@@ -1,5 +1,6 @@
 """Text files and workbooks as grids of cells, and how the numbers in cells are spelled."""
 
+import cmath
 import csv
 import io
 import math
@@ -7,6 +8,7 @@ import re
 import unicodedata
 import warnings
 from contextlib import closing, suppress
+from functools import cache
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -18,11 +20,12 @@ from oamrf_core.files.sources import Budget, check_unpacked
 _NO_DELIMITER = "\x1f"
 _SAMPLED = 200  # lines, characters of each, or cells
 _HEAD = 40  # lines, which hold most files' titles and headings
+_INSPECTED = 1000  # lines of bare numbers: enough to outvote any head on which columns are the table
 _BYTES_A_CELL = 64  # as Python holds it on the way to an array
 
-# These two begin with a line break, and not with ^, because a search for a plain character is far faster.
+# It begins with a line break, and not with ^, because a search for a plain character is far faster.
 _COMMENT = re.compile(r"\n[ \t]*(%|//|#(?!N/A|[A-Z/0]+[!?])).*")  # #DIV/0! stands for a value
-_BITS = re.compile(r"\n([01]{16,})$", re.MULTILINE)  # a pattern with nothing between its pixels
+_BITS = re.compile(r"[01]{16,}")  # a pattern with nothing between its pixels
 _HAS_NUMBER = re.compile(r"(^|[\t;|, \"])[-+−(]?\.?\d|(?i:true|false)")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _GROUPED = {
@@ -32,11 +35,15 @@ _FAULTY = re.compile(r"[-+]?(nan|inf)|n/?a|null|none|#n/a|#.+[!?]|[-+]?\d+[.,][\
 
 
 class Cells(NamedTuple):
-    """A row for each line. ``numbers`` has NaN for text, and infinity where a number is missing or misspelled."""
+    """A row for each line. ``numbers`` has NaN for text, and infinity where a number is missing or misspelled.
+
+    ``rest`` holds the further lines of a long table, which are known to be bare numbers like those before them.
+    """
 
     name: str
     text: Array
     numbers: Array
+    rest: Array = np.empty((0, 0))
 
 
 def text_cells(stream: IO[bytes], budget: Budget) -> Cells:
@@ -50,8 +57,15 @@ def text_cells(stream: IO[bytes], budget: Budget) -> Cells:
         raise InputError(
             f"{name} is not in a format that holds measurements", "save it as .npz, .npy, .mat, .xlsx or UTF-8 CSV"
         )
-    plain = _BITS.sub(lambda bits: "\n" + " ".join(bits[1]), _COMMENT.sub("\n", "\n" + text))
-    lines = plain[1:].rstrip().split("\n")
+    if any(mark in text for mark in "%/#"):
+        text = _COMMENT.sub("\n", "\n" + text)[1:]
+    lines = text.split("\n")
+    del text  # it may be hundreds of megabytes
+    while lines[1:] and not lines[-1].strip():
+        lines.pop()
+    lines[-1] = lines[-1].rstrip()
+    if any(map(_BITS.fullmatch, lines[:_SAMPLED])):
+        lines = [" ".join(line) if _BITS.fullmatch(line) else line for line in lines]
     delimiter = _delimiter(lines, name)
     if (numbers := _bare_matrix(lines, delimiter)) is not None:
         return Cells(name, numbers, numbers)
@@ -59,21 +73,21 @@ def text_cells(stream: IO[bytes], budget: Budget) -> Cells:
     # Only the head need be read cell by cell. It ends with two lines of the table, which show their decimal mark.
     is_bare = [_bare_matrix([line], delimiter) is not None for line in lines[:_HEAD]]
     head = 3 + max((index for index, bare in enumerate(is_bare) if not bare), default=_HEAD)
-    body = _bare_matrix(lines[head:], delimiter)
+    body, height = _bare_matrix(lines[head:], delimiter), len(lines)
     lines = lines if body is None else lines[:head]
     lines = [" ".join(line.split()) for line in lines] if delimiter == " " else lines
     *rows, end = csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True)
     if end:
         raise InputError(f"Line {len(rows) + 1} of {name} opens a quotation that never ends", "close it or remove it")
     width = max(1, *map(len, rows), 0 if body is None else body.shape[1])
-    budget.spend((text.count("\n"), width), 16)
+    budget.spend((height, width), 16)
     # Spreadsheets turn to semicolons where the comma is the decimal mark.
     cells = _parsed(name, rows, width, comma_is_likely=delimiter == ";")
     if body is None:
         return cells
-    numbers = np.pad(body, ((0, 0), (0, width - body.shape[1])), constant_values=np.nan)
+    numbers = np.pad(body[:_INSPECTED], ((0, 0), (0, width - body.shape[1])), constant_values=np.nan)
     marks = np.broadcast_to(np.where(np.isnan(numbers[0]), "", "number").astype(object), numbers.shape)
-    return Cells(name, np.vstack([cells.text, marks]), np.vstack([cells.numbers, numbers]))
+    return Cells(name, np.vstack([cells.text, marks]), np.vstack([cells.numbers, numbers]), body[_INSPECTED:])
 
 
 def _bare_matrix(lines: list[str], delimiter: str) -> Array | None:
@@ -127,7 +141,7 @@ def _number(cell: Any, decimal: str) -> float | complex:
 
 
 def _is_number(cell: str, decimals: str = ".,") -> bool:
-    return any(np.isfinite(_number(cell, decimal)) for decimal in decimals)
+    return any(cmath.isfinite(_number(cell, decimal)) for decimal in decimals)
 
 
 def _parsed(name: str, rows: list[list[Any]], width: int, comma_is_likely: bool = False) -> Cells:
@@ -152,16 +166,18 @@ def _parsed(name: str, rows: list[list[Any]], width: int, comma_is_likely: bool 
 def _delimiter(lines: list[str], name: str) -> str:
     """The mark under which most of the digits lie in cells that are numbers."""
     sample = [line[:_SAMPLED].strip(" ") for line in lines[:: 1 + len(lines) // _SAMPLED]]
-    sample = [re.sub("(?i)true|false", "1", line) for line in sample if _HAS_NUMBER.search(line)]
+    sample = list(filter(_HAS_NUMBER.search, sample))
     # A title can have any mark in it, so only those in most of the lines count.
     common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in sample) > len(sample)]
+    last = [re.sub("(?i)true|false", "1", line) for line in sample[-20:]]
 
+    @cache
     def share(mark: str) -> float:
-        cells = [cell for line in sample[-20:] for cell in next(csv.reader([line], delimiter=mark))]
-        digits = np.array([len(re.findall(r"\d", cell)) for cell in cells])
+        cells = [cell for line in last for cell in next(csv.reader([line], delimiter=mark))]
+        digits = np.array([sum(map(str.isdecimal, cell)) for cell in cells])
         return round(digits @ [_is_number(cell.strip(' "')) for cell in cells] / max(1, digits.sum()), 1)
 
-    delimiter = max([*common, _NO_DELIMITER], key=share)
+    delimiter = next((mark for mark in common if share(mark) == 1), None) or max([*common, _NO_DELIMITER], key=share)
     return _NO_DELIMITER if delimiter == "," and _is_one_column(lines[:_SAMPLED], name) else delimiter
 
 

@@ -31,13 +31,17 @@ def read_table(cells: Cells) -> Variables:
 
     first, last = _extent(cells, rows, columns)
     _check(cells, rows[first:last], columns)
+    values = numbers[rows[first:last]].take(columns, axis=1)
+    rest = cells.rest if last == len(rows) else cells.rest[:0]
+    values = np.vstack([values, rest]) if rest.size else values
     if last - first < len(rows):
-        notes.append(f"The numbers in {name} were read from line {rows[first] + 1} to line {rows[last - 1] + 1}.")
+        end = rows[last - 1] + 1 + len(rest)
+        notes.append(f"The numbers in {name} were read from line {rows[first] + 1} to line {end}.")
     if gaps := sorted(set(range(columns[0], columns[-1])) - set(columns)):
         notes.append(f"Columns of {name} that hold no numbers were left out, starting with column {gaps[0] + 1}.")
     above = [[" ".join(str(cell).split()) for cell in cells.text[row, columns]] for row in rows[:first]]
-    values = numbers[np.ix_(rows[first:last], columns)]
-    return _variables(name, values if values.imag.any() else values.real, [row for row in above if row[-1]], notes)
+    values = values if np.iscomplexobj(values) and values.imag.any() else values.real
+    return _variables(name, values, [row for row in above if row[-1]], notes)
 
 
 def _extent(cells: Cells, rows: Array, columns: Array) -> tuple[int, int]:
@@ -137,11 +141,14 @@ def _variables(name: str, values: Array, above: list[list[str]], notes: list[str
 def _named_clocks(values: Array, headings: list[str], above: list[list[str]]) -> Array:
     """A signal can rise too, so a named column is a clock only if a heading says so, or it leads in even steps."""
     says_so = [any(map(_CLOCK.fullmatch, words)) for words in zip(*above, strict=True)]
-    clocks = np.array(says_so) & (values.real[1:] >= values.real[:-1]).all(axis=0)
-    clocks |= counting_columns(values) & [not heading for heading in headings]
+    clocks = np.array(
+        [says and (np.diff(column) >= 0).all() for says, column in zip(says_so, values.real.T, strict=True)]
+    )
+    if not all(headings):
+        clocks |= counting_columns(values) & [not heading for heading in headings]
     is_index = not headings[0] and np.array_equal(values[:, 0], np.arange(len(values)))
     clocks[0] |= is_index or (_steps_evenly(values[:, 0]) and headings[0] not in ("y", "Y"))
-    return np.asarray(clocks)
+    return clocks
 
 
 def _steps_evenly(column: Array) -> bool:
@@ -154,7 +161,9 @@ def counting_columns(values: Array) -> Array:
 
     Only the first is suspected in a wide table, where one of many could rise by chance.
     """
-    rising = np.asarray((values.real[1:] > values.real[:-1]).all(axis=0))
+    rising = np.greater(values.real[1:], values.real[:-1], order="F" if len(values) > values.shape[1] else "C").all(
+        axis=0
+    )
     if len(values) < _LEAST_COUNTED or rising.all():
         return np.zeros_like(rising)
     rising[1:] &= len(values) > 2 * len(rising)
