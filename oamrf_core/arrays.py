@@ -50,7 +50,8 @@ def image_shape(shape: Any) -> tuple[int, ...]:
     whole = all(isinstance(side, Integral) or (isinstance(side, float) and side.is_integer()) for side in sides)
     if not whole or len(sides) < 2 or sides[2:] not in ([], [3]) or min(sides) < 1:
         raise InputError(
-            f"shape must be (height, width), or (height, width, 3) for colour, in whole numbers over 0, not {shape!r}."
+            f"shape cannot be {shape!r}",
+            "give (height, width), or (height, width, 3) for colour, in whole numbers over 0",
         )
     return tuple(int(side) for side in sides)
 

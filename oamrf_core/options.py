@@ -33,7 +33,7 @@ class Option:
             return str(value)
         if isinstance(self.default, bool):
             if not isinstance(value, bool | np.bool_):
-                raise InputError(f"{name} must be true or false, not {value!r}.")
+                raise InputError(f"{name} cannot be {value!r}", "give true or false")
             return bool(value)
         whole = isinstance(self.default, int)
         if isinstance(value, Real) and not isinstance(value, bool) and self.low <= value <= self.high:  # type: ignore[operator]
@@ -42,7 +42,7 @@ class Option:
             if isinstance(value, Integral) or float(value).is_integer():
                 return int(value)  # type: ignore[call-overload]
         kind = "a whole number" if whole else "a number"
-        raise InputError(f"{name} must be {kind} from {self.low:.12g} to {self.high:.12g}, not {value!r}.")
+        raise InputError(f"{name} cannot be {value!r}", f"give {kind} from {self.low:.12g} to {self.high:.12g}")
 
     def parsed(self, name: str, text: str) -> Value:
         """The checked value of ``text``, as typed in a command, a link or a lesson."""
@@ -54,7 +54,7 @@ class Option:
             number = float(text)
         except ValueError:
             return self.checked(name, text)
-        return self.checked(name, number)
+        return self.checked(name, int(number) if number.is_integer() and abs(number) < 2**53 else number)
 
 
 def option(

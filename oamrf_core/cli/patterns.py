@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oamrf_core.cli.console import progress, say
-from oamrf_core.files.layout.shapes import parse_shape
+from oamrf_core.files.layout.load_options import parse_shape
 from oamrf_core.files.writing import whole_file, whole_folder, write_zip
 
 _SENSING_HELP = (

@@ -9,8 +9,8 @@ import typer
 
 from oamrf_core.cli.commands import default_solvers
 from oamrf_core.cli.console import progress, say
-from oamrf_core.cli.parsing import solver_options, split_flags
-from oamrf_core.cli.reading import FILE_HELP, ReadingFlags, with_reading_flags
+from oamrf_core.cli.load_flags import FILE_HELP, ReadingFlags, with_reading_flags
+from oamrf_core.cli.solver_flags import solver_options, split_flags
 from oamrf_core.errors import InputError
 from oamrf_core.files.writing import check_output, checked_suffix, write_whole
 
@@ -115,7 +115,7 @@ def check(
     with progress() as bar:
         checks = rank_solvers(problem, bar.track(names, description="Checking"), reasons.append)
     if not checks:
-        raise InputError(reasons[0])
+        raise InputError(f"No solver could run ({reasons[0].rstrip('.')})", "name others with --solvers")
     _describe(problem, problem.notes)
     say(f"{'Solver':14}{'Transform':12}Held-out error")
     for entry in checks:

@@ -28,7 +28,7 @@ def report(
     """Turn a sweep's table into means and paired differences, as Markdown and LaTeX, and figures as SVG and PDF."""
     from oamrf_core.experiments.report.comparison import read_table, troubles
     from oamrf_core.experiments.report.writing import write_report
-    from oamrf_core.experiments.values import split
+    from oamrf_core.experiments.sweep_axes import split
 
     with run_progress("Drawing") as progress:
         rows, measures = read_table(table), split(",".join(measure or []))

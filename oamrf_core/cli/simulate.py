@@ -8,9 +8,9 @@ import typer
 from oamrf_core._support.caching import cached_property
 from oamrf_core.cli.commands import Command, extra_option
 from oamrf_core.cli.console import say
-from oamrf_core.cli.parsing import flag
+from oamrf_core.cli.solver_flags import flag
 from oamrf_core.errors import InputError
-from oamrf_core.files.layout.shapes import parse_shape
+from oamrf_core.files.layout.load_options import parse_shape
 from oamrf_core.files.writing import check_output, checked_suffix
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def simulate(
 ) -> None:
     """Measure an image, and save the measurements as a problem file."""
     from oamrf_core import simulation
-    from oamrf_core.experiments.settings import SETTINGS
+    from oamrf_core.experiments.sweep_axes import SETTINGS
     from oamrf_core.files.images import load_image
     from oamrf_core.files.saved import PROBLEM_TYPES, save_problem
     from oamrf_core.files.sources import dimensions

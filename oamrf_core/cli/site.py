@@ -20,7 +20,7 @@ def site(
 
     found, faults = read_lessons(lessons or FOLDER)
     if faults:  # a course would otherwise be published with a part missing
-        raise InputError(" ".join(faults))
+        raise InputError(f"The lessons have faults ({' '.join(faults).rstrip('.')})", "correct them first")
     if not found:
         raise InputError(f"There are no lessons in {lessons}", "each is a file that ends in .toml")
     with run_progress("Running") as progress:

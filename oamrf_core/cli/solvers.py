@@ -6,7 +6,7 @@ import typer
 from rich.table import Column, Table
 
 from oamrf_core.cli.console import console, say
-from oamrf_core.cli.parsing import flag
+from oamrf_core.cli.solver_flags import flag
 
 if TYPE_CHECKING:
     from oamrf_core.options import Option

@@ -88,7 +88,7 @@ def sweep(
     from oamrf_core.experiments.report.comparison import Comparison
     from oamrf_core.experiments.sweep import PLURALS
     from oamrf_core.experiments.sweep import sweep as run
-    from oamrf_core.experiments.values import split
+    from oamrf_core.experiments.sweep_axes import split
 
     solvers = split(",".join(solver or default_solvers()))
     settings = parsed_settings(context, rate=rate, snr_db=snr, sensing=sensing, sparsity=sparsity, seed=seed)
@@ -112,8 +112,7 @@ def sweep(
 
 def parsed_settings(context: typer.Context, **typed: list[str] | None) -> dict[str, Any]:
     """The checked values of each setting that was given: of these, and of the flags for photons and sensing."""
-    from oamrf_core.experiments.settings import SETTINGS
-    from oamrf_core.experiments.values import parse_values
+    from oamrf_core.experiments.sweep_axes import SETTINGS, parse_values
 
     given = typed | typed_settings(context)
     return {name: parse_values(name, ",".join(texts), SETTINGS[name]) for name, texts in given.items() if texts}
@@ -122,7 +121,7 @@ def parsed_settings(context: typer.Context, **typed: list[str] | None) -> dict[s
 def parsed_options(texts: list[str], solvers: list[str]) -> dict[str, Any]:
     """The checked values of each "NAME=VALUES"."""
     from oamrf_core.experiments.sweep import named_solvers, option_owners
-    from oamrf_core.experiments.values import parse_values
+    from oamrf_core.experiments.sweep_axes import parse_values
 
     options: dict[str, list[Any]] = {}
     for text in texts:

@@ -7,7 +7,7 @@ import typer
 
 from oamrf_core.cli.commands import default_solvers
 from oamrf_core.cli.console import run_progress, say
-from oamrf_core.cli.reading import ReadingFlags, with_reading_flags
+from oamrf_core.cli.load_flags import ReadingFlags, with_reading_flags
 from oamrf_core.cli.sweep import (
     Images,
     Jobs,
@@ -60,8 +60,8 @@ def tune(
 
     Run the same command again to resume.
     """
+    from oamrf_core.experiments.sweep_axes import split
     from oamrf_core.experiments.tuning.tune import tune as run
-    from oamrf_core.experiments.values import split
 
     if file and images:
         raise InputError("Both a file of measurements and --images are given", "tune on one or the other")

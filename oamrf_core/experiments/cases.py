@@ -10,10 +10,13 @@ import numpy as np
 
 from oamrf_core._support.caching import cached_property
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.code import code_version, revision_of
+from oamrf_core.experiments.code_digest import code_version, revision_of
 from oamrf_core.options import Value
 
 Row = dict[str, Any]
+
+LAST_COLUMNS = ("error", "code", "case")
+"""Of every table: why a case failed, the code that ran it, and its key."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def run_cases(
         Called with the number of cases done and their total: at the start, and after each case.
     """
     if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be at least 1, not {jobs}", "leave it out to use every core")
+        raise InputError(f"jobs cannot be {jobs}", "give at least 1, or leave it out to use every core")
     needed = cases if callable(cases) else lambda _: cases
     report = progress or (lambda done, total: None)
     store = None if out is None else Store(Path(out), measures, arrays)

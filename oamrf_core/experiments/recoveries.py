@@ -10,11 +10,12 @@ import numpy as np
 
 from oamrf_core._support.caching import cached_property
 from oamrf_core.arrays import Array
-from oamrf_core.experiments.cases import Case, Row, fingerprint
-from oamrf_core.experiments.code import revision_of
+from oamrf_core.experiments.cases import LAST_COLUMNS, Case, Row, fingerprint
+from oamrf_core.experiments.code_digest import revision_of
 from oamrf_core.experiments.samples import Sample
-from oamrf_core.experiments.settings import SETTINGS
 from oamrf_core.experiments.setup import MAX_TRAINED_PIXELS, Method, Scene, after_training
+from oamrf_core.experiments.sweep_axes import SETTINGS
+from oamrf_core.files.layout.load_options import shape_text
 from oamrf_core.metrics import nmse, psnr, ssim
 from oamrf_core.options import Value, options_of
 from oamrf_core.problem import Problem
@@ -37,20 +38,8 @@ MEASURES = (
 EXACT_DB = 320.0
 """Beyond double precision, so it can stand in for the infinite score of an exact recovery."""
 
-_TAKEN_COLUMNS = {
-    *SETTINGS,
-    *MEASURES,
-    "set",
-    "image",
-    "shape",
-    "solver",
-    "transform",
-    "trial",
-    "part",
-    "error",
-    "code",
-    "case",
-}
+_LABELS = ("set", "image", "shape", "solver", "transform", "trial", "part")
+_TAKEN_COLUMNS = {*_LABELS, *SETTINGS, *MEASURES, *LAST_COLUMNS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +130,7 @@ def recovery_case(
     own: dict[str, Value] = {
         "set": sample.collection,
         "image": sample.name,
-        "shape": "x".join(map(str, sample.pixels.shape)),
+        "shape": shape_text(sample.pixels.shape),
         "sparsity": scene.sparsity,
         **how.settings(),
         **{name: getattr(how, name) for name in options_of(how) if name in stated},

@@ -14,9 +14,8 @@ from oamrf_core.experiments.catalogue import EXPERIMENTS, Experiment, Request, e
 from oamrf_core.experiments.engine import run_cases, sound_rows
 from oamrf_core.experiments.figures import figure_bytes
 from oamrf_core.experiments.labels import readable
-from oamrf_core.experiments.outputs import prepare_folder
 from oamrf_core.experiments.report.comparison import troubles
-from oamrf_core.files.writing import write_whole
+from oamrf_core.files.writing import prepare_folder, write_whole
 
 _MARK = "oamrf reproduce"
 _OPENING = """<!doctype html>

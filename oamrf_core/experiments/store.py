@@ -14,12 +14,11 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.cases import Case, Row
-from oamrf_core.experiments.released import released_key
+from oamrf_core.experiments.cases import LAST_COLUMNS, Case, Row
+from oamrf_core.experiments.legacy_keys import released_key
 from oamrf_core.files.sources import opened
 from oamrf_core.files.writing import check_output, csv_bytes, whole_file, write_whole
 
-_LAST_COLUMNS = ("error", "code", "case")
 _ELSEWHERE = "choose another output, or move it"
 
 
@@ -29,7 +28,7 @@ class TableLayout:
     def __init__(self, cases: Iterable[Case], measures: Sequence[str]) -> None:
         self.cases = {case.key: case for case in cases}
         labels = dict.fromkeys(name for case in self.cases.values() for name in case.labels)
-        self.columns = [*labels, *measures, *_LAST_COLUMNS]
+        self.columns = [*labels, *measures, *LAST_COLUMNS]
 
     def records(self, rows: Mapping[str, Row]) -> list[Row]:
         """The finished rows, given by key, with their labels and in the order of the cases."""
@@ -74,7 +73,7 @@ class Store:
         """The rows in the file, by key, without their labels and arrays. Any other kind of file is refused."""
         if not self.path.exists() or not self.path.stat().st_size:
             return {}
-        names = [*self.measures, *_LAST_COLUMNS]
+        names = [*self.measures, *LAST_COLUMNS]
         with opened(self.path) as stream:
             content = stream.read()
         try:

@@ -13,8 +13,8 @@ from oamrf_core.errors import InputError
 from oamrf_core.experiments.engine import run_cases
 from oamrf_core.experiments.recoveries import MEASURES, LoadedMethod, recovery_case
 from oamrf_core.experiments.samples import find_samples
-from oamrf_core.experiments.settings import PARAMETERS, SETTINGS, parameters_of, scene_of
 from oamrf_core.experiments.setup import Method, Scene
+from oamrf_core.experiments.sweep_axes import PARAMETERS, SETTINGS, parameters_of, scene_of
 from oamrf_core.options import Option, Value, options_of
 from oamrf_core.simulation import Acquisition
 from oamrf_core.solvers.registry import DEFAULT_SOLVER, AnySolver, make_solver, solver_class, solver_name

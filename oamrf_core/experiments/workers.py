@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.cases import Case, Row, failure
-from oamrf_core.experiments.code import LIBRARY_CODE, is_users
+from oamrf_core.experiments.code_digest import LIBRARY_CODE, is_users
 
 Outcomes = Generator[tuple[Case, Row], None, None]
 

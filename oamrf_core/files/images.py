@@ -121,7 +121,7 @@ def _checked_size(size: Any) -> Shape | None:
         return None
     sides = tuple(size) if isinstance(size, tuple | list) else (size, size)
     if len(sides) != 2 or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
-        raise InputError(f"size must be a positive whole number or (height, width), not {size!r}.")
+        raise InputError(f"size cannot be {size!r}", "give a positive whole number, or (height, width)")
     height, width = map(int, sides)
     check_pixels(height, width)
     return height, width
@@ -134,7 +134,7 @@ def _checked_crop(crop: Any) -> Crop:
         left, top, right, bottom = crop
         if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
             return left, top, right, bottom
-    raise InputError(f"crop must be (left, top, right, bottom) from 0 to 1, enclosing some area, not {crop!r}.")
+    raise InputError(f"crop cannot be {crop!r}", "give (left, top, right, bottom) from 0 to 1, enclosing some area")
 
 
 def _window(full: tuple[int, ...], crop: Crop, shape: Shape | None) -> tuple[slice, slice]:

@@ -10,10 +10,10 @@ from oamrf_core.files import saved
 from oamrf_core.files.formats.variables import read_variables
 from oamrf_core.files.layout import candidates
 from oamrf_core.files.layout.arrangement import listing
+from oamrf_core.files.layout.load_options import ORDERS, LoadOptions, NoPatterns
 from oamrf_core.files.layout.masked import MASKS, ORIGINS, by_mask, find_mask, polarised
 from oamrf_core.files.layout.matrix import by_matrix
-from oamrf_core.files.layout.named import by_manifest, by_name
-from oamrf_core.files.layout.reading import ORDERS, LoadOptions, NoPatterns
+from oamrf_core.files.layout.named_ordering import by_manifest, by_name
 from oamrf_core.files.sources import Source, Variables, dimensions
 from oamrf_core.problem import Problem
 from oamrf_core.sensing.orderings import ORDERINGS

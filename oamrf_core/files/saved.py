@@ -15,8 +15,7 @@ import scipy.sparse
 from oamrf_core._support.limits import MAX_PIXELS
 from oamrf_core.arrays import Array, Shape, real_array
 from oamrf_core.errors import InputError
-from oamrf_core.files.formats.variables import Variables
-from oamrf_core.files.sources import dimensions
+from oamrf_core.files.sources import Variables, dimensions
 from oamrf_core.files.writing import PathLike, checked_suffix, whole_file
 from oamrf_core.options import Option
 from oamrf_core.problem import Problem

@@ -80,6 +80,18 @@ def whole_folder(path: PathLike) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def prepare_folder(folder: Path, names: Iterable[str], mark: str) -> None:
+    """Make ``folder``, and refuse it if a file of one of these names is there and does not hold our ``mark``."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in (folder / name for name in names):
+            check_output(path)
+            if path.exists() and mark.encode() not in path.read_bytes():
+                raise InputError(f"{path} exists and was not written by {mark}", "choose another output, or move it")
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+
+
 def write_zip(stream: IO[bytes], files: Iterable[tuple[str, bytes]]) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
         for name, content in files:

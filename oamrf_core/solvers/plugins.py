@@ -153,8 +153,9 @@ def _blamed_on(path: Path, let_through: tuple[type[Exception], ...] = ()) -> Ite
         raise
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        reason, cure = (error.cause, error.cure) if isinstance(error, InputError) else (str(error), "")
-        if isinstance(error, SyntaxError) and error.filename == str(path):
-            lines, reason = [error.lineno], error.msg
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise InputError(f"{path.name}{f', line {lines[-1]}' if lines else ''}: {kind}{reason}", cure) from error
+        cause, cure = f"{type(error).__name__}: {str(error).rstrip('.')}", "correct the plug-in, and save it"
+        if isinstance(error, InputError):
+            cause, cure = error.cause, error.cure
+        elif isinstance(error, SyntaxError) and error.filename == str(path):
+            lines, cause = [error.lineno], f"{type(error).__name__}: {error.msg}"
+        raise InputError(f"{path.name}{f', line {lines[-1]}' if lines else ''}: {cause}", cure) from error

@@ -54,7 +54,7 @@ def test_predict_watch_and_go_on_and_the_answer_stays(page, server):
 
 def test_after_an_answer_the_keys_step_through_an_iteration(page, server):
     page.goto(f"{server}/lessons?lesson=4-one-iteration&step=9")
-    expect(page.get_by_text("must be a whole number from 1 to 2")).to_be_visible()
+    expect(page.get_by_text("give a whole number from 1 to 2")).to_be_visible()
     page.get_by_text("Even odds", exact=True).click()
     expect(page.locator('.viewer[data-done="true"]')).to_have_attribute("data-shown", "2")
     before = panel(page, "phase").inner_text()

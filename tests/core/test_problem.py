@@ -81,8 +81,8 @@ def test_later_changes_to_the_callers_arrays_do_not_reach_the_problem(rng):
         (np.ones(4), [1], (2, 2), "give a matrix"),
         (None, [1], (2, 2), "A does not hold numbers"),
         (np.ones((3, 4)), [1, 2, 3], (2, 2, 3), "three rows"),
-        (np.ones((3, 4)), [1, 2, 3], (-2, -2), "shape must be"),
-        (np.ones((3, 4)), [1, 2, 3], "2x2", "shape must be"),
+        (np.ones((3, 4)), [1, 2, 3], (-2, -2), "shape cannot be"),
+        (np.ones((3, 4)), [1, 2, 3], "2x2", "shape cannot be"),
         (np.ones((3, 4)), [1, 2, 3], (10**5, 10**5), "over the limit"),
     ],
 )
@@ -94,11 +94,11 @@ def test_bad_problems_are_refused_with_the_cause(A, y, shape, cause):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"rate": 0}, "rate must be"),
-        ({"rate": 30}, "rate must be"),
+        ({"rate": 0}, "rate cannot be"),
+        ({"rate": 30}, "rate cannot be"),
         ({"rate": 2, "sensing": "fast"}, "at most 1"),
-        ({"snr_db": np.nan}, "snr_db must be"),
-        ({"seed": -1}, "seed must be"),
+        ({"snr_db": np.nan}, "snr_db cannot be"),
+        ({"seed": -1}, "seed cannot be"),
         ({"sensing": "radar"}, "Unknown sensing"),
         ({"image": np.ones(5)}, "image has shape"),
         ({"image": np.ones((512, 512))}, "matrix-free sensing"),

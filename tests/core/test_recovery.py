@@ -138,8 +138,8 @@ def test_noise_and_residual_are_in_the_users_units():
     ("request_", "cause"),
     [
         ({"solver": "magic"}, "Unknown solver 'magic'"),
-        ({"solver": "oamrf", "max_iter": 0}, "max_iter must be a whole number"),
-        ({"solver": "oamrf", "tol": "small"}, "tol must be a number"),
+        ({"solver": "oamrf", "max_iter": 0}, "max_iter cannot be .*; give a whole number"),
+        ({"solver": "oamrf", "tol": "small"}, "tol cannot be .*; give a number"),
         ({"solver": "oamrf", "colour": 1}, "no option 'colour'"),
         ({"solver": "oamrf", "transform": "patches"}, "use OA-MRF\\+"),
         ({"transform": "pca"}, "training images"),

@@ -22,7 +22,7 @@ from oamrf_core.experiments.cases import Case
 from oamrf_core.experiments.engine import run_cases
 from oamrf_core.experiments.report.comparison import Comparison
 from oamrf_core.experiments.sweep import sweep
-from oamrf_core.experiments.values import parse_values
+from oamrf_core.experiments.sweep_axes import parse_values
 from oamrf_core.gallery import gallery_image
 from oamrf_core.options import Option
 from oamrf_core.solvers.plugins import Plugin

@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg
 
 import oamrf_core as oa
-from oamrf_core.files.layout.reading import Ambiguous
+from oamrf_core.files.layout.load_options import Ambiguous
 from oamrf_core.gallery import gallery_image
 from oamrf_core.sensing.orderings import ORDERINGS
 from tests.files.test_problem_files import assert_measures, mat, npz, written

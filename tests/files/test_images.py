@@ -258,9 +258,9 @@ def png_header_claiming(side):
         (written(np.save, np.ones((9, 9, 9))), {}, "give one image"),
         ("nowhere.png", {}, "Cannot open nowhere.png"),
         (None, {}, "give a path"),
-        (RAMP, {"size": 0}, "size must be"),
+        (RAMP, {"size": 0}, "size cannot be"),
         (RAMP, {"size": 10**6}, "over the limit"),
-        (RAMP, {"crop": (0.5, 0, 0.5, 1)}, "crop must be"),
+        (RAMP, {"crop": (0.5, 0, 0.5, 1)}, "crop cannot be"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import oamrf_core as oa
 from oamrf_core.files.formats.variables import read_variables
-from oamrf_core.files.layout.reading import Ambiguous
+from oamrf_core.files.layout.load_options import Ambiguous
 from oamrf_core.files.saved import problem_bytes
 from oamrf_core.gallery import gallery_image
 from oamrf_core.sensing.kinds import SENSING

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from oamrf_core import InputError, load_problem
 from oamrf_core.files.formats.variables import read_variables
-from oamrf_core.files.layout.reading import Ambiguous
+from oamrf_core.files.layout.load_options import Ambiguous
 
 PAIRS = [[1.5, -2.25], [1234.5, 0.004]]
 COLUMN = [[1.5], [-2.25], [1234.5]]

@@ -209,7 +209,7 @@ def test_the_controls_follow_the_link_and_the_link_the_controls():
         return from_query(app.session_state["address"].published)[0]
 
     assert "oops" in app.run().warning[0].value
-    assert "M\\/N must be" in app.text_input("tune.x.rate").set_value("9").run().error[0].value
+    assert "M\\/N cannot be" in app.text_input("tune.x.rate").set_value("9").run().error[0].value
     assert "max_iter" in [slider.label for slider in app.select_slider]
     assert not app.selectbox("tune.x").select("option.max_iter").run().error
     assert "max_iter" not in [slider.label for slider in app.select_slider]

@@ -6,19 +6,19 @@ from typing import Any
 import pandas as pd
 
 from oamrf_core.errors import InputError, require_known
-from oamrf_core.experiments.cases import Row
+from oamrf_core.experiments.cases import LAST_COLUMNS, Row
 from oamrf_core.experiments.engine import sound_rows
 from oamrf_core.experiments.labels import method_title, title_of, value_text, value_title
 from oamrf_core.experiments.recoveries import MEASURES
-from oamrf_core.experiments.settings import SETTINGS
 from oamrf_core.experiments.statistics import difference, mean_intervals
+from oamrf_core.experiments.sweep_axes import SETTINGS
 from oamrf_core.files.sources import opened
 from oamrf_core.result import Status
 
 SCORES = ("psnr_db", "held_out_db", "ssim", "nmse_db", "cpu_seconds", "seconds", "iterations")
 
 _DRAW = ["image", "shape", "seed"]
-_NOT_SETTINGS = {*_DRAW, *MEASURES, *SCORES, "held_out_parts", "trial", "method", "error", "code", "case"}
+_NOT_SETTINGS = {*_DRAW, *MEASURES, *SCORES, "held_out_parts", "trial", "method", *LAST_COLUMNS}
 _TEXTS = ("set", "image", "solver", "status", "error")
 _TROUBLE = [status.value for status in Status if status.is_trouble]
 

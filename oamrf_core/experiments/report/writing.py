@@ -13,10 +13,9 @@ from oamrf_core.errors import require_known
 from oamrf_core.experiments.figures import figure_bytes, interval_curves
 from oamrf_core.experiments.labels import title_of, value_title
 from oamrf_core.experiments.markup import latex_table, markdown_table, markdown_text
-from oamrf_core.experiments.outputs import prepare_folder
 from oamrf_core.experiments.report.comparison import SCORES, Comparison, condition_label, method_label, troubles
 from oamrf_core.experiments.statistics import CONFIDENCE
-from oamrf_core.files.writing import write_whole
+from oamrf_core.files.writing import prepare_folder, write_whole
 
 _MARK = "oamrf report"
 _USUAL_MEASURES = ("psnr_db", "held_out_db", "ssim", "cpu_seconds")

@@ -86,7 +86,9 @@ def answer_of(search: Search, rows: Rows) -> Answer:
 def _require_results(who: str, cases: list[Case], rows: Rows) -> None:
     for case in cases:
         if reason := rows[case.key]["error"]:
-            raise InputError(f"{who} failed on {case.labels['image']}: {reason}")
+            raise InputError(
+                f"{who} failed on {case.labels['image']} ({reason.rstrip('.')})", "mend that, or tune on other data"
+            )
 
 
 def _headline(best: Trial, measure: str, gain: float, low: float, high: float) -> str:

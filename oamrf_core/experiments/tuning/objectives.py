@@ -17,6 +17,7 @@ from oamrf_core.experiments.cases import Case, Row, fingerprint
 from oamrf_core.experiments.recoveries import MEASURES, LoadedMethod, cost_of, recovery_case
 from oamrf_core.experiments.samples import Sample
 from oamrf_core.experiments.setup import Scene
+from oamrf_core.files.layout.load_options import shape_text
 from oamrf_core.holdout import Split
 from oamrf_core.problem import Problem
 from oamrf_core.sensing.operators import as_operator
@@ -111,12 +112,7 @@ class Measurements:
         return Split(self.split(0).fitted, seed) if seed else Split(self.problem)
 
     def cases(self, loaded: LoadedMethod, part: str, trial: int) -> list[Case]:
-        labels: Row = {
-            "trial": trial,
-            "part": part,
-            "image": self.name,
-            "shape": "x".join(map(str, self.problem.shape)),
-        }
+        labels: Row = {"trial": trial, "part": part, "image": self.name, "shape": shape_text(self.problem.shape)}
         return [
             Case({**labels, "seed": seed, **loaded.labels}, _predict, (self, seed, loaded), loaded.revision)
             for seed in ([0] if part == TEST else range(1, 1 + _TUNING_SPLITS))

@@ -9,7 +9,7 @@ import numpy as np
 from oamrf_core._support.limits import MAX_PIXELS
 from oamrf_core.arrays import Array, Shape, factorings
 from oamrf_core.errors import InputError
-from oamrf_core.files.layout.reading import MOST_LISTED, Ambiguous
+from oamrf_core.files.layout.load_options import MOST_LISTED, Ambiguous
 from oamrf_core.files.sources import dimensions
 
 Sizes = Mapping[str, tuple[int, ...]]

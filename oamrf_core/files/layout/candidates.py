@@ -15,8 +15,8 @@ from oamrf_core.errors import InputError
 from oamrf_core.files.formats.tables import BELOW_HEADING, counting_columns
 from oamrf_core.files.formats.variables import NOT_NUMBERS
 from oamrf_core.files.layout.arrangement import Arrangement, find_ways, listing
+from oamrf_core.files.layout.load_options import Ambiguous, LoadOptions
 from oamrf_core.files.layout.pairs import interleaved
-from oamrf_core.files.layout.reading import Ambiguous, LoadOptions
 from oamrf_core.files.saved import RESERVED
 from oamrf_core.files.sources import Variables, dimensions
 

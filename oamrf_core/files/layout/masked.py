@@ -8,8 +8,8 @@ import numpy as np
 
 from oamrf_core.arrays import Array, require_finite, rms
 from oamrf_core.errors import InputError
-from oamrf_core.files.layout.choices import settle
-from oamrf_core.files.layout.reading import ORDERS, Ambiguous, LoadOptions
+from oamrf_core.files.layout.disambiguation import settle
+from oamrf_core.files.layout.load_options import ORDERS, Ambiguous, LoadOptions
 from oamrf_core.files.sources import dimensions
 from oamrf_core.problem import Problem
 from oamrf_core.sensing.masks import kspace_samples, pixel_operator

@@ -10,9 +10,9 @@ from oamrf_core.arrays import Array, Shape
 from oamrf_core.errors import InputError
 from oamrf_core.files.layout.arrangement import Arrangement, check_frames, row_order, settle_shape
 from oamrf_core.files.layout.candidates import checked_readings, choose, dense, implied_shape, without_clock
-from oamrf_core.files.layout.choices import settle
+from oamrf_core.files.layout.disambiguation import settle
+from oamrf_core.files.layout.load_options import ORDERS, LoadOptions
 from oamrf_core.files.layout.pairs import interleaved
-from oamrf_core.files.layout.reading import ORDERS, LoadOptions
 from oamrf_core.files.patterns import resampled
 from oamrf_core.files.sources import Variables, dimensions
 from oamrf_core.problem import COMPLEX_NOTE, Problem, as_frames, real_rows

@@ -9,9 +9,9 @@ import streamlit as st
 
 from oamrf_core.experiments.labels import title_of, value_text, value_title
 from oamrf_core.experiments.setup import solver_title
+from oamrf_core.experiments.sweep_axes import split
 from oamrf_core.experiments.tuning.objectives import IMAGE_MEASURES
 from oamrf_core.experiments.tuning.ranges import bounded, usual_search
-from oamrf_core.experiments.values import split
 from oamrf_core.options import Option, options_of
 from oamrf_core.simulation import Acquisition
 from oamrf_core.solvers.registry import SOLVERS, plugin_names, solver_class

@@ -7,10 +7,9 @@ import numpy as np
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.catalogue import EXPERIMENTS
 from oamrf_core.experiments.labels import title_of
-from oamrf_core.experiments.settings import SETTINGS, parameters_of
 from oamrf_core.experiments.setup import Method
+from oamrf_core.experiments.sweep_axes import SETTINGS, parameters_of, parse_values, split
 from oamrf_core.experiments.tuning.ranges import bounded, round_values
-from oamrf_core.experiments.values import parse_values, split
 from oamrf_core.gallery import COLLECTIONS
 from oamrf_core.options import Option, Value, option, options_of
 from oamrf_core.sensing.kinds import SENSING

@@ -11,8 +11,8 @@ from oamrf_core.experiments.labels import value_title
 from oamrf_core.experiments.papers.phase_transition import SUCCESS_DB
 from oamrf_core.experiments.recoveries import EXACT_DB
 from oamrf_core.experiments.report.comparison import condition_label
-from oamrf_core.experiments.settings import SETTINGS
 from oamrf_core.experiments.setup import Method, Scene, solver_title
+from oamrf_core.experiments.sweep_axes import SETTINGS
 from oamrf_core.result import Status
 from oamrf_core.viewer.links import compare_query, live_query
 

@@ -10,9 +10,9 @@ from oamrf_core.experiments.catalogue import Request, experiment
 from oamrf_core.experiments.datasets import Dataset
 from oamrf_core.experiments.recoveries import MEASURES, LoadedMethod, recovery_case
 from oamrf_core.experiments.samples import dataset_samples, gallery_samples
-from oamrf_core.experiments.settings import scene_of
 from oamrf_core.experiments.setup import Scene
 from oamrf_core.experiments.sweep import check_count
+from oamrf_core.experiments.sweep_axes import scene_of
 from oamrf_core.experiments.tuning.answer import Answer, answer_of
 from oamrf_core.experiments.tuning.objectives import IMAGE_MEASURES, Images, Measurements, Objective
 from oamrf_core.experiments.tuning.ranges import search_ranges

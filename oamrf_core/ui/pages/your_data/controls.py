@@ -7,8 +7,7 @@ from typing import Any
 import streamlit as st
 
 from oamrf_core.files.formats.variables import DATA_TYPES
-from oamrf_core.files.layout.reading import Ambiguous
-from oamrf_core.files.layout.shapes import shape_text
+from oamrf_core.files.layout.load_options import Ambiguous, shape_text
 from oamrf_core.files.sources import dimensions
 from oamrf_core.ui.controls.method import method_menus, method_options
 from oamrf_core.ui.controls.widgets import bound, plain, solvers_menu

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from oamrf_core.errors import InputError
-from oamrf_core.files.layout.reading import Ambiguous, NoPatterns
+from oamrf_core.files.layout.load_options import Ambiguous, NoPatterns
 from oamrf_core.files.problems import describe
 from oamrf_core.ui.controls.widgets import download_button, plain
 from oamrf_core.ui.pages.your_data import findings

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from oamrf_core.errors import InputError
-from oamrf_core.files.layout.shapes import parse_shape, shape_text
+from oamrf_core.files.layout.load_options import parse_shape, shape_text
 from oamrf_core.files.patterns import PATTERN_TITLES, PatternSet
 from oamrf_core.files.writing import write_zip
 from oamrf_core.options import options_of

@@ -7,9 +7,8 @@ import streamlit as st
 
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.setup import Method
+from oamrf_core.files.layout.load_options import LoadOptions, parse_dark_level, parse_image_shape
 from oamrf_core.files.layout.masked import ORIGINS
-from oamrf_core.files.layout.reading import LoadOptions, parse_dark_level
-from oamrf_core.files.layout.shapes import parse_image_shape
 from oamrf_core.files.patterns import PatternSet
 from oamrf_core.files.problems import SENSING_TITLES
 from oamrf_core.holdout import USUAL_SOLVERS

@@ -10,7 +10,7 @@ from oamrf_core._support.caching import cached_property
 from oamrf_core.arrays import Array
 from oamrf_core.errors import InputError
 from oamrf_core.experiments.setup import Method
-from oamrf_core.files.layout.reading import ORDERS, LoadOptions
+from oamrf_core.files.layout.load_options import ORDERS, LoadOptions
 from oamrf_core.files.problems import build_problem
 from oamrf_core.files.sources import Variables
 from oamrf_core.holdout import Check, Split, sketch

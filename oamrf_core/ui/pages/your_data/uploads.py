@@ -18,7 +18,7 @@ from oamrf_core.files.formats.pictures import PICTURE_TYPES
 from oamrf_core.files.formats.variables import read_variables
 from oamrf_core.files.images import load_image
 from oamrf_core.files.layout.candidates import matrices_and_readings
-from oamrf_core.files.layout.reading import LoadOptions
+from oamrf_core.files.layout.load_options import LoadOptions
 from oamrf_core.files.patterns import read_patterns
 from oamrf_core.files.saved import holds_operator, problem_bytes
 from oamrf_core.files.sources import Budget, Variables

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from oamrf_core.files.layout.reading import ORDERS, Ambiguous, LoadOptions
+from oamrf_core.files.layout.load_options import ORDERS, Ambiguous, LoadOptions
 from oamrf_core.holdout import rank_candidates
 from oamrf_core.problem import Problem
 

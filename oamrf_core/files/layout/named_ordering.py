@@ -9,8 +9,8 @@ import numpy as np
 from oamrf_core.arrays import Array
 from oamrf_core.errors import InputError
 from oamrf_core.files.layout.arrangement import check_frames, row_order
+from oamrf_core.files.layout.load_options import Ambiguous, LoadOptions, NoPatterns
 from oamrf_core.files.layout.pairs import interleaved
-from oamrf_core.files.layout.reading import Ambiguous, LoadOptions, NoPatterns
 from oamrf_core.files.sources import Variables, dimensions
 from oamrf_core.holdout import rank_candidates
 from oamrf_core.problem import Problem

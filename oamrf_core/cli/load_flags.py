@@ -8,10 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from oamrf_core.cli.parsing import flag
+from oamrf_core.cli.solver_flags import flag
 from oamrf_core.errors import InputError
-from oamrf_core.files.layout.reading import Ambiguous, LoadOptions, NoPatterns, parse_dark_level
-from oamrf_core.files.layout.shapes import parse_image_shape, shape_text
+from oamrf_core.files.layout.load_options import (
+    Ambiguous,
+    LoadOptions,
+    NoPatterns,
+    parse_dark_level,
+    parse_image_shape,
+    shape_text,
+)
 
 if TYPE_CHECKING:
     from oamrf_core.problem import Problem
