@@ -195,6 +195,10 @@ class Solver(ABC, Generic[State]):
         """The name of the domain that the maps are in."""
         return system.basis.name
 
+    def phases_used(self, state: State) -> tuple[Phase, ...]:
+        """The ``phases`` of this run, where the solver chooses between forms once it has seen the system."""
+        return self.phases
+
     def internals(self, system: System, state: State) -> Internals:
         """The maps, graph and noise level. This runs off the clock, and only when someone looks."""
         return Internals()

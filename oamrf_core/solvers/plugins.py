@@ -22,7 +22,7 @@ from oamrf_core.solvers.system import System
 SolverClass = type[Solver[Any]]
 
 _MODULE = "oamrf_plugin"  # never importable, so that a sweep sends the plug-in's code itself to its workers
-_HOOKS = ("converged", "pixels", "chosen_transform", "internals", "pixel_variance", "sample_support")
+_HOOKS = ("converged", "pixels", "chosen_transform", "phases_used", "internals", "pixel_variance", "sample_support")
 _DIVERGENCE = (FloatingPointError, np.linalg.LinAlgError)
 
 
