@@ -34,7 +34,9 @@ def install(extra: str = "") -> None:
     if subprocess.call([sys.executable, "-m", "venv", str(ENVIRONMENT)]):
         sys.exit("Could not create .venv. On Debian or Ubuntu, install the python3-venv package and try again.")
     target = f".[{extra}]" if extra else "."
-    flags = ("--quiet", "--disable-pip-version-check", "--prefer-binary")  # an older wheel beats needing a compiler
+    flags = ["--quiet", "--disable-pip-version-check", "--prefer-binary"]  # an older wheel beats needing a compiler
+    if not sys.dont_write_bytecode:
+        flags.append("--no-compile")  # Python then caches only the modules that are used, which saves 140 MB
     if python("-m", "pip", "install", *flags, "--editable", target, cwd=ROOT):
         sys.exit("The installation failed; pip's message above says why.")
     stamp.touch()
