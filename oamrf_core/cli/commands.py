@@ -32,18 +32,21 @@ def default_solvers() -> list[str]:
     return plugin_names() or [DEFAULT_SOLVER]
 
 
-class Command(TyperCommand):
+class _BareFlags:
     """Its help shows no type after a flag, which takes no value."""
 
     def get_params(self, ctx: Any) -> list[Any]:
-        return _without_flag_types(super().get_params(ctx))
+        params = super().get_params(ctx)  # type: ignore[misc]
+        for param in params:
+            if getattr(param, "is_flag", False):
+                param.metavar = ""
+        return params
 
 
-class Group(TyperGroup):
-    """As ``Command``, for ``oamrf`` itself."""
+class Command(_BareFlags, TyperCommand): ...
 
-    def get_params(self, ctx: Any) -> list[Any]:
-        return _without_flag_types(super().get_params(ctx))
+
+class Group(_BareFlags, TyperGroup): ...
 
 
 class SolvingCommand(Command):
@@ -66,10 +69,3 @@ def extra_option(name: str, annotation: Any) -> Any:
     (option,) = typer.main.get_command(holder).params
     option.expose_value = False
     return option
-
-
-def _without_flag_types(params: list[Any]) -> list[Any]:
-    for param in params:
-        if getattr(param, "is_flag", False):
-            param.metavar = ""
-    return params

@@ -54,7 +54,10 @@ def test_a_failed_run_loses_its_pair_and_a_doubtful_one_still_counts():
     gain = comparison.differences("psnr_db", comparison.baseline("omp")).squeeze()
     assert (gain["n"], gain["mean"]) == (4, pytest.approx(1, abs=0.3))
     assert comparison.counts().to_dict("list") == {"runs": [12, 15], "doubtful": [0, 1], "failed": [3, 0]}
-    assert [line[-22:] for line in troubles(table)] == ["the means: 1 diverged.", "3 failed: No memory."]
+    assert [line.removeprefix("The means include runs that ") for line in troubles(table)] == [
+        "warned of a wrong picture: 1 diverged.",
+        "3 failed: No memory.",
+    ]
 
 
 def test_an_option_is_a_condition_only_if_every_solver_goes_through_it():

@@ -90,6 +90,18 @@ def test_users_operators_act_like_their_matrix(wrap, imaginary, rng):
     np.testing.assert_allclose(A.dense(), np.vstack([matrix.real, matrix.imag]) if imaginary else matrix)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.uint8])
+def test_sparse_products_are_scipy_s(dtype, rng):
+    """With an empty row, wide indices, and entries that are unsorted and repeated."""
+    columns, starts = np.array([6, 1, 1, 0, 7, 3], np.int64), np.array([0, 3, 3, 6], np.int64)
+    matrix = scipy.sparse.csr_array((rng.uniform(1, 9, 6).astype(dtype), columns, starts), (3, 9))
+    A, x, y = as_operator(matrix)[0], rng.standard_normal(18)[::2], rng.standard_normal(3)
+    np.testing.assert_allclose(A.forward(x), matrix @ x)
+    np.testing.assert_allclose(A.backward(y), matrix.T @ y)
+    with pytest.raises(ValueError, match="size 8"):
+        A.forward(x[1:])
+
+
 @pytest.mark.parametrize(("rmatvec", "cause"), [(None, "no adjoint"), (lambda y: 2 * np.tile(y, 2), "not the adjoint")])
 def test_a_missing_or_wrong_adjoint_is_refused(rmatvec, cause):
     with pytest.raises(ValueError, match=cause):

@@ -57,7 +57,7 @@ def doubts(rows: pd.DataFrame | list[Row]) -> list[str]:
     """A line on any runs whose status warns of a wrong picture. To drop them would flatter a method."""
     statuses = pd.DataFrame(rows, columns=["status"])["status"]
     counts = ", ".join(f"{count:,} {name}" for name, count in statuses[statuses.isin(_TROUBLE)].value_counts().items())
-    return [f"Runs that warn of a wrong picture count in the means: {counts}."] if counts else []
+    return [f"The means include runs that warned of a wrong picture: {counts}."] if counts else []
 
 
 def troubles(rows: pd.DataFrame | list[Row]) -> list[str]:
