@@ -8,7 +8,7 @@ import numpy as np
 import scipy.fft
 
 from oamrf_core._support.probes import probe_generator
-from oamrf_core.arrays import Array, Shape, rms
+from oamrf_core.arrays import Array, Shape
 from oamrf_core.conditioning.dark_level import FEWEST_ROWS
 from oamrf_core.conditioning.rows import rows_to_hold_out
 from oamrf_core.problem import Problem
@@ -26,8 +26,9 @@ _LOW_CONTRAST = 0.5  # the variance of the pixels, over their squared mean; most
 _LEAST_DETAIL = 0.05  # of the power that the readings have beyond the brightness
 _MOST_UNEXPLAINED = 0.1  # of the readings' power
 _MOST_IMAGINARY = 0.02
-_FEWEST_HELD = 12
-_WELL_PREDICTED = 0.6  # of the error that a flat image makes
+_FOLDS, _FOLD_SHARE = 10, 1 / 32
+_GOOD_ERROR, _POOR_ERROR = 0.5, 1.0  # of the error that a flat image makes
+_PROVED, _REFUTED = 5.0, -4.0  # nats
 _SURE = 9.0  # nats: chance passes once in 8,000 tries
 
 
@@ -103,7 +104,7 @@ def _is_like_noise(system: System, pixels: Array, noise_variance: float | None) 
     def candidates() -> Iterator[tuple[Array, int, float]]:
         yield from _low_passes(pixels, system.shape)
         yield from _largest(pixels)
-        for basis in (system.basis, make_basis("haar", system.shape)):
+        for basis in (system.basis, make_basis("haar", system.shape), make_basis("dct", system.shape)):
             for kept, count, choices in _largest(basis.analyse(pixels)):
                 yield basis.synthesise(kept), count, choices
         yield from _low_passes(A.backward(detail), system.shape)
@@ -113,14 +114,23 @@ def _is_like_noise(system: System, pixels: Array, noise_variance: float | None) 
 
 
 def _predicts(system: System, refit: Refit) -> bool:
-    """Whether the solver foretells a few readings held back from it, as a prior that beats every simple one may."""
+    """Whether the solver foretells readings held back from it, as a prior that beats every simple one may.
+
+    Near the fewest readings that a prior needs, it can spare only two or three at a time. Wald's sequential test says
+    when enough have been tried, which for noise is after one or two recoveries.
+    """
     A, y = system.A, system.y
     rows = np.flatnonzero(rows_to_hold_out(A, system.shape, probe_generator(3))[0])
-    held = np.isin(np.arange(len(y)), rows[:: max(len(rows) // max(_FEWEST_HELD, len(y) // 20), 1)])
-    if held.sum() < _FEWEST_HELD:
-        return False
-    predicted = A.forward(refit(weighted_rows(A, ~held), y[~held]).ravel())
-    return rms((y - predicted)[held]) < _WELL_PREDICTED * rms((y - A.brightness(y) * A.flat_field)[held])
+    detail, evidence = y - A.brightness(y) * A.flat_field, 0.0
+    folds = min(int(len(rows) / max(_FOLD_SHARE * len(y), 2)), _FOLDS)
+    for fold in range(folds):
+        held = np.isin(np.arange(len(y)), rows[fold::folds])
+        errors = (y - A.forward(refit(weighted_rows(A, ~held), y[~held]).ravel()))[held]
+        power = np.sum(errors**2) / (np.mean(detail[rows] ** 2) or 1.0)
+        evidence += len(errors) * math.log(_POOR_ERROR / _GOOD_ERROR) - power / 2 * (_GOOD_ERROR**-2 - _POOR_ERROR**-2)
+        if not _REFUTED < evidence < _PROVED:
+            break
+    return evidence > _PROVED / 2
 
 
 def _explains(

@@ -11,8 +11,9 @@ from oamrf_core._support.limits import check_matrix, check_pixels
 from oamrf_core._support.notebook import figures
 from oamrf_core._support.probes import gaussian_probe
 from oamrf_core.arrays import Array, image_shape, numeric_array, real_array, require_finite, rms
-from oamrf_core.conditioning.pipeline import Conditioned, condition, harmonic_mean
+from oamrf_core.conditioning.pipeline import Conditioned, condition
 from oamrf_core.conditioning.rows import pattern
+from oamrf_core.conditioning.weights import CAPPED_NOTE, capped, harmonic_mean
 from oamrf_core.errors import InputError
 from oamrf_core.sensing.operators import Matrix, Operator, as_operator
 
@@ -99,17 +100,22 @@ class Problem:
 
         self.weights = None if weights is None else _checked_weights(weights, frames.shape)
         self.dark_level = _checked_dark_level(dark_level)
-
         self.mend = bool(mend)
 
         real = real_rows(frames - self.dark_level if isinstance(self.dark_level, float) else frames)
-        trust = np.broadcast_to(1.0 if self.weights is None else np.tile(self.weights, 1 + is_complex), real.shape)
-        self.readings = Readings(operator, np.where(trust > 0, real, 0), trust, is_complex)
+        trust, notes = np.ones(real.shape[1]), [COMPLEX_NOTE] * is_complex
+        if self.weights is not None:
+            given = np.tile(self.weights, 1 + is_complex)
+            real = np.where(given > 0, real, 0)
+            if given.ndim == 1:  # frames that share their weights share a cap, and so one conditioned A
+                trust = capped(operator, np.abs(real).max(axis=0), given)
+            else:
+                trust = np.array([capped(operator, *frame) for frame in zip(real, given, strict=True)])
+            notes += [CAPPED_NOTE] * bool((trust < given).any())
+        self.readings = Readings(operator, real, np.broadcast_to(trust, real.shape), is_complex)
         self.parts = self._condition()
         self.conditioned = self.parts[0]
-        self.notes = self._own_notes = (COMPLEX_NOTE,) * is_complex + (
-            *dict.fromkeys(note for part in self.parts for note in part.notes),
-        )
+        self.notes = self._own_notes = (*dict.fromkeys(notes + [note for part in self.parts for note in part.notes]),)
 
     def _condition(self) -> list[Conditioned]:
         """All channels as one part; or, if the frames have different weights, a part for each."""

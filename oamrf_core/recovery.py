@@ -66,7 +66,10 @@ def iterate(
         The solver's own, such as ``max_iter`` and ``tol``.
     """
     if not isinstance(problem, Problem):
-        raise InputError("The first argument must be a Problem", "make one with Problem, simulate or load_problem")
+        raise InputError(
+            f"The first argument is a {type(problem).__name__}, not a Problem",
+            "make one with Problem, simulate or load_problem",
+        )
     method = make_solver(solver, **options)
     images = None if training is None else _training_images(training, problem.grid)
     measurements = problem.conditioned.A.shape[0]
@@ -132,6 +135,7 @@ def _run(
     mending: tuple[str, ...] = ()
     bad_frames: tuple[str, ...] = ()
     pending: Problem | None = problem
+    is_spoilt = False
     while pending is not None:
         problem, pending = pending, None
         with watch, counter:
@@ -144,8 +148,11 @@ def _run(
                     ending = Result(name, 0, 0, 0, None, status, method, problem, channels)
                     A = counter.watched(problem.readings.A)
                     if problem.mend:
-                        pending, mending = _mended(problem, A, ending.image)
-                    status, bad_frames = (Status.RUNNING, ()) if pending else conclude(ending, A, refit)
+                        pending, mending, is_spoilt = _mended(problem, A, ending.image)
+                    if pending or is_spoilt:
+                        status = Status.RUNNING if pending else Status.CLIPPED
+                    else:
+                        status, bad_frames = conclude(ending, A, refit)
             if status is Status.RUNNING and cancel and cancel():
                 status, pending, mending = Status.CANCELLED, None, () if pending else mending
             count += 1
@@ -164,8 +171,8 @@ def _status(channels: list[Channel], *, is_last: bool) -> Status:
     return Status.ITERATION_LIMIT if Status.RUNNING in statuses else Status.CONVERGED
 
 
-def _mended(problem: Problem, A: Operator, image: Array) -> tuple[Problem | None, tuple[str, ...]]:
-    """The problem with its faulty readings mended, and notes that name them; None if ``image`` points to none.
+def _mended(problem: Problem, A: Operator, image: Array) -> tuple[Problem | None, tuple[str, ...], bool]:
+    """The problem with its faulty readings mended (None if none were), notes, and whether any are beyond mending.
 
     ``A`` is that of ``problem.readings``. Whichever solver made ``image``, the default one tests each suspicion.
     """
@@ -178,9 +185,10 @@ def _mended(problem: Problem, A: Operator, image: Array) -> tuple[Problem | None
     setup = MendingSetup(A, problem.y.shape[-1], problem.conditioned.ignores_dark_level, fit)
     images = problem.frames(image).reshape(-1, *problem.grid)
     found = [mend(setup, *frame) for frame in zip(frames, weights, images, strict=True)]
-    notes = tuple(problem.frame_label(index) + note for index, (_, notes) in enumerate(found) for note in notes)
-    mended = np.array([y for y, _ in found])
-    return None if np.array_equal(mended, frames) else problem.with_readings(mended), notes
+    notes = tuple(problem.frame_label(index) + note for index, frame in enumerate(found) for note in frame.notes)
+    mended = np.array([frame.y for frame in found])
+    is_spoilt = any(frame.is_spoilt for frame in found)
+    return None if np.array_equal(mended, frames) else problem.with_readings(mended), notes, is_spoilt
 
 
 def _start(

@@ -29,6 +29,7 @@ class Status(StrEnum):
     BLANK = "blank"
     UNEXPLAINED = "unexplained"
     NOISE = "noise-like"
+    CLIPPED = "clipped"
 
     @property
     def advice(self) -> str:
@@ -38,7 +39,7 @@ class Status(StrEnum):
     @property
     def is_trouble(self) -> bool:
         """Whether the run has ended with a picture that should not be believed."""
-        return self in (Status.DIVERGED, Status.BLANK, Status.UNEXPLAINED, Status.NOISE)
+        return self in (Status.DIVERGED, Status.BLANK, Status.UNEXPLAINED, Status.NOISE, Status.CLIPPED)
 
 
 _ADVICE = {
@@ -54,6 +55,8 @@ _ADVICE = {
     "explains.",
     Status.NOISE: "The picture explains the readings little better than chance would, so do not trust its detail. "
     "They are nearly all noise, far too few for this solver, or not from these patterns.",
+    Status.CLIPPED: "The detector clipped the readings that alone see the brightness or the broad shapes, so those are "
+    "wrong in the picture. Measure again with less light or gain.",
 }
 
 

@@ -15,8 +15,8 @@ from oamrf_core._support.probes import probe_generator
 from oamrf_core.arrays import Array, rms
 from oamrf_core.conditioning.dark_level import FEWEST_ROWS, has_wide_patterns, project_out
 from oamrf_core.conditioning.drift import Drift, suspected_drift
-from oamrf_core.conditioning.rows import photograph_response, rows_to_hold_out
-from oamrf_core.conditioning.suspects import HARMFUL, Residual, is_pile_up, spread
+from oamrf_core.conditioning.rows import COARSE, families, pattern, photograph_response, rows_to_hold_out
+from oamrf_core.conditioning.suspects import HARMFUL, Residual, is_photograph, is_pile_up, spread
 from oamrf_core.sensing.blocks import Blocks
 from oamrf_core.sensing.operators import Operator, weighted_rows
 
@@ -29,6 +29,9 @@ _CONTRADICTED = 0.2  # the share of its error that a reading keeps even when it 
 _NEGATIVE = 0.45  # of the picture's root mean square; ringing gives less
 _ROUGHER = 1.05
 _UNLIKE_A_PHOTOGRAPH = 4.0  # times the power: four standard deviations, at the usual contrast of a half
+_BORNE_OUT = 0.85  # of the error on some suspects, that is left once the others are trusted
+_LIMIT_BORNE_OUT = 0.5  # less, since clipped readings do pull the picture towards the limit
+_IRREPLACEABLE = 0.3  # of what all the readings see of a photograph
 _LISTED = 8
 
 
@@ -49,13 +52,21 @@ class MendingSetup(NamedTuple):
     fit: Callable[[Operator, Array, Array, bool], Array]
 
 
-def mend(setup: MendingSetup, y: Array, weights: Array, image: Array) -> tuple[Array, list[str]]:
-    """One frame's readings with their faults mended, and a sentence on each kind. ``image`` is any solver's."""
+class Mended(NamedTuple):
+    """One frame's readings, a sentence on each kind of fault, and whether a fault has spoilt them beyond mending."""
+
+    y: Array
+    notes: list[str]
+    is_spoilt: bool = False
+
+
+def mend(setup: MendingSetup, y: Array, weights: Array, image: Array) -> Mended:
+    """Mend one frame's readings. ``image`` is any solver's."""
     if np.count_nonzero(weights) < FEWEST_ROWS or not np.ptp(y[weights > 0]):
-        return y, []
+        return Mended(y, [])
     unit = 2.0 ** np.round(np.log2(rms(y)))  # so that squares cannot overflow, and sound readings come back exactly
     mender = _Mender(setup, y / unit, weights / weights.max(), image / unit)
-    return unit * mender.y, mender.notes
+    return Mended(unit * mender.y, mender.notes, mender.is_spoilt)
 
 
 class _Mender:
@@ -66,6 +77,7 @@ class _Mender:
         self._shape = image.shape[0], image.shape[1]
         self._replaced = np.zeros(len(y), bool)
         self.notes: list[str] = []
+        self.is_spoilt = False
         residual = self._mend_readings(Residual(self.A, y, weights, image, weights > 0))
         if (steadied := self._mend_drift(residual)) is not residual:
             self._mend_readings(steadied)
@@ -85,14 +97,21 @@ class _Mender:
             stuck, odd = stuck | refitted.informative.stuck(), far | (refitted.outliers() & ~cleared)
             if np.array_equal(stuck | odd, left_out) or not self._has_controls(stuck | odd):
                 break
-        faulty = self._proved(excess * ~(stuck & left_out), refitted, ordinary, stuck & left_out)
+        if not np.ptp(self.y[refitted.fitted]):
+            return residual  # the suspects hold all the light
+        stuck &= left_out
+        faulty = self._proved(excess * ~stuck, refitted, stuck, residual)
+        faulty &= not self._bear_each_other_out(faulty, refitted)
         y = self.y.copy()
-        for value in np.unique(self.y[stuck & left_out]):
+        for value in np.unique(self.y[stuck]):
             group = (self.y == value) & (self.weights > 0)
-            if refitted.miss_together(group & left_out, ordinary):
-                y[group], faulty = self._unstuck(group, refitted.predicted), faulty & ~group
-            elif value and is_pile_up(self.y, value) and self._is_whole_field:
+            if value and is_pile_up(self.y, value) and self._is_irreplaceable(group):
                 self._note(group, "equal, as if clipped at the detector's limit", "the others cannot stand in for them")
+                self.is_spoilt, faulty = True, faulty & ~group
+            elif refitted.miss_together(group & stuck, ordinary) and not self._bear_each_other_out(
+                group & stuck, refitted
+            ):
+                y[group], faulty = self._unstuck(group, refitted.predicted), faulty & ~group
         if faulty.any():
             y[faulty] = refitted.predicted[faulty]
             self._note(faulty & (self.y == 0), "dropped, reading exactly 0")
@@ -106,18 +125,21 @@ class _Mender:
         controls = self._controls & ~suspects
         coarseness = np.sqrt(self._response / (3 * np.mean(self._response[controls]) or 1.0))
         scores = np.abs(refitted.errors) / np.maximum(refitted.error_scale(), coarseness)
-        limit = _FAULTY * max(spread(scores[controls]), 1e-6 * refitted.size, 1e-300)
+        bright = controls & (refitted.predicted >= np.quantile(refitted.predicted[controls], 0.7))  # light is noisy
+        usual = max(spread(scores[controls]), 0.7 * spread(scores[bright]))
+        limit = _FAULTY * max(usual, refitted.resolution, 1e-6 * refitted.size, 1e-300)
         ordinary = controls & (scores < limit)
         eligible = (suspects | controls) & (np.abs(refitted.errors) > HARMFUL * refitted.size)
         return ordinary, eligible * scores / max(limit, _BEYOND_CONTROLS * scores[ordinary].max())
 
-    def _proved(self, excess: Array, refitted: Residual, ordinary: Array, stuck: Array) -> Array:
+    def _proved(self, excess: Array, refitted: Residual, stuck: Array, first: Residual) -> Array:
         """Of the readings that miss too far, the faults: not real detail which no other reading foretells."""
-        if excess.max() <= 1 or (self._is_whole_field and self._response.max() < 6 * np.median(self._response)):
+        if excess.max() <= 1 or (self._is_whole_field and self._response.max() < COARSE * np.median(self._response)):
             return excess > 1  # under random patterns, no scene sways one reading alone
-        far = excess > 2  # under others, real detail gives errors with long tails
-        if not far.any():
-            return far
+        # Under others, real detail gives errors with long tails.
+        far = (excess > 2) * (excess.max() > 4 or not self._is_whole_field)
+        if not far.any() or not (self._is_whole_field or first.is_redundant(int(np.argmax(excess)))):
+            return far & first.out_of_range
         trusting = self._refitted(self.y, (self._controls | stuck) & ~far)
         contradicted = far & (np.abs(trusting.errors) > _CONTRADICTED * np.abs(refitted.errors))
         if _roughness(trusting.image) < _ROUGHER * _roughness(refitted.image):
@@ -125,7 +147,7 @@ class _Mender:
         if not self._is_whole_field:
             return far
         # Under Fourier or Hadamard patterns a grating is a few large readings. They may be real if a photograph could
-        # give as much, or if they are most of a picture that has no negative light.
+        # give as much, or if they are most of a picture that is otherwise simple, and has no negative light.
         power, usual = (
             (self.y - refitted.predicted) ** 2,
             _UNLIKE_A_PHOTOGRAPH * rms(refitted.image) ** 2 * self._response,
@@ -134,11 +156,33 @@ class _Mender:
             return contradicted  # spikes stand apart, whereas these shade off into the scene's own detail
         far &= power > usual
         is_picture = np.std(trusting.image - refitted.image) > np.std(refitted.image)
-        if is_picture and trusting.image.min() > -_NEGATIVE * rms(trusting.image):
+        if is_picture and not is_photograph(refitted.image) and trusting.image.min() > -_NEGATIVE * rms(trusting.image):
             cure = "a grating would do that, so nothing was changed. If the scene has none, give a weight of 0 there"
             self._note(far & ~contradicted, "far larger than the others imply", cure)
             return contradicted
         return contradicted | far
+
+    def _bear_each_other_out(self, suspects: Array, refitted: Residual) -> bool:
+        """Whether half of the suspects help to predict the other half, as real detail does and faults do not."""
+        rows = np.flatnonzero(suspects)
+        if len(rows) < 5:
+            return False
+        left_out, (trusted, tested) = ~refitted.fitted, np.array_split(probe_generator(4).permutation(rows), 2)
+        left_out[trusted] = False
+        left = np.abs(self._refitted(self.y, left_out).errors[tested]) / (np.abs(refitted.errors[tested]) + 1e-300)
+        value, others = self.y[rows[0]], self.y[refitted.fitted]
+        is_limit = not np.ptp(self.y[rows]) and (refitted.errors[rows].mean() > 0) == (value < np.median(others))
+        return bool(np.median(left) < (_LIMIT_BORNE_OUT if is_limit else _BORNE_OUT))
+
+    def _is_irreplaceable(self, group: Array) -> bool:
+        """Whether these are the coarse patterns of an ordered set, which alone see the brightness or broad shapes."""
+        lit = self.A.flat_field**2
+        if not (self._is_whole_field or np.ptp(lit[group]) > lit.max() / 2):
+            return False  # one pattern, moved across the scene, reads alike all over a plateau
+        labels = families(self.A)  # a complement or a repeat stands in
+        lost = group & ~np.isin(labels, labels[~group & (self.weights > 0)])
+        coarse = self._response * (self._response > COARSE * np.median(self._response))
+        return bool(coarse[lost].sum() > _IRREPLACEABLE * self._response.sum() or lit[group].sum() > lit.sum() / 2)
 
     def _unstuck(self, group: Array, predicted: Array) -> Array:
         """A clipped reading is still a bound on the truth; a dropped one says nothing."""
@@ -155,7 +199,7 @@ class _Mender:
         if not drift and residual.is_on_off:  # under ordered patterns the solver may have fitted it, as fine glare
             drift = suspected_drift(residual.blurred)
         # Where the patterns move across the scene, a drift is just shading, and may be real.
-        if not drift or not self._is_whole_field or self.setup.length < len(self.y):
+        if not drift or not (self._is_whole_field or self._is_scattered) or self.setup.length < len(self.y):
             return residual
         if not self._has_controls(self._replaced):
             return residual
@@ -173,9 +217,9 @@ class _Mender:
                 gains.mean() > max(_BETTER * np.abs(old.errors[controls]).mean(), 2 * gains.std() / len(gains) ** 0.5)
             )
 
-        if not (is_better(before, after) or is_better(before.blurred, after.blurred)):
-            return residual
         change = rms(y - self.y) / rms(self.y)
+        if change < 1e-6 or not (is_better(before, after) or is_better(before.blurred, after.blurred)):
+            return residual
         self.notes.append(
             f"The readings drift slowly, by {100 * change:.2g}% of their size, as with an unsteady lamp or detector; "
             "the drift was taken out."
@@ -204,6 +248,15 @@ class _Mender:
     @cached_property
     def _is_whole_field(self) -> bool:
         return not isinstance(self.A, Blocks) and has_wide_patterns(self.A)
+
+    @cached_property
+    def _is_scattered(self) -> bool:
+        """Whether a pattern, however few its pixels, reaches most cells of a 4 x 4 grid, as no ray or tile does."""
+        light = np.abs(pattern(self.A, len(self.y) // 2)).reshape(self._shape)
+        down, across = (
+            4 * at // side for at, side in zip(np.nonzero(light > light.max() / 10), self._shape, strict=True)
+        )
+        return len(set(4 * down + across)) > 9
 
     @cached_property
     def _response(self) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from oamrf_core.arrays import Array
 from oamrf_core.conditioning.dark_level import FEWEST_ROWS, DarkLevel, find_dark_level, has_wide_patterns, project_out
 from oamrf_core.conditioning.rows import first_showings, opposite_pairs
+from oamrf_core.conditioning.weights import harmonic_mean
 from oamrf_core.errors import InputError
 from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Functions, Matrix, Operator, weighted_rows
@@ -85,12 +86,6 @@ def condition(A: Operator, y: Array, weights: Array, *, seek_dark_level: bool) -
     return Conditioned(
         _divided(A, gain), y / gain, gain, uneven, bool(dark.note), dark.in_doubt, (*dict.fromkeys(notes),)
     )
-
-
-def harmonic_mean(weights: Array) -> Array:
-    """The weights that go with the mean variance along the first axis; 0 where any is 0."""
-    with np.errstate(divide="ignore", over="ignore"):
-        return 1 / np.mean(1 / weights, axis=0)
 
 
 def _differences(y: Array, weights: Array) -> tuple[Array, Array]:

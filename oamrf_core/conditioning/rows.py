@@ -12,7 +12,9 @@ _SHARE = 0.1  # of the patterns, to hold out
 _WANTED = 48  # patterns; a small problem gives up more than its share to reach this
 _LARGEST_SHARE = 0.2
 _PROBES = 8
-_COARSE = 6.0  # times the median response to smooth images
+
+COARSE = 6.0
+"""A pattern is coarse if its ``photograph_response`` is this many times the median."""
 
 
 def families(A: Operator) -> Array:
@@ -92,7 +94,7 @@ def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator) -> tup
     if A.shape[0] < 2:
         return np.zeros(A.shape[0], bool), 0
     labels, response = families(A), photograph_response(A, shape, rng)
-    free = np.setdiff1d(labels, [0, *labels[response > _COARSE * np.median(response)]])
+    free = np.setdiff1d(labels, [0, *labels[response > COARSE * np.median(response)]])
     count = int(min(max(_SHARE * len(free), _WANTED), _LARGEST_SHARE * len(free)))
     return np.isin(labels, rng.choice(free, count, replace=False)), count
 

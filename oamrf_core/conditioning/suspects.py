@@ -13,6 +13,7 @@ from scipy.ndimage import gaussian_filter
 from oamrf_core._support.caching import cached_property
 from oamrf_core._support.probes import probe_generator
 from oamrf_core.arrays import Array, rms
+from oamrf_core.conditioning.dark_level import has_wide_patterns
 from oamrf_core.conditioning.rows import pattern
 from oamrf_core.sensing.operators import Operator
 
@@ -28,6 +29,8 @@ _MOST_TRIED = 4
 _ALONE = 0.4  # of the power with which all readings see something; each of a pair has half
 _FEWEST_TIES = 4
 _EXACT = 1e-3  # of the spread of y: a smaller residual is the solver's rounding
+_GAP = 0.7  # a glint on a photograph seldom leaves more
+_MANY_SHAPES = 15  # cosines of equal size; an edge is worth 5, and a photograph 20 to 120
 _SURROGATES = 16
 _SLOW_WAVES = 6  # on each axis
 
@@ -42,6 +45,20 @@ def is_pile_up(y: Array, value: float) -> bool:
     """Whether many more readings have this value than have any other."""
     count = int(np.count_nonzero(y == value))
     return count >= _FEWEST_TIES and count > 3 * np.unique(y[y != value], return_counts=True)[1].max(initial=0)
+
+
+def is_photograph(image: Array) -> bool:
+    """Whether it is mostly lit, with broad contrast of many shapes: unlike a wall, a glow, one edge, or stars."""
+    low, dim, high = np.quantile(gaussian_filter(image, 1), [0.1, 0.33, 0.9])
+    cosines = np.abs(scipy.fft.dctn(image, norm="ortho")[:16, :16]).ravel()[1:]
+    has_contrast = high - low > max(1.5 * image.std(), 0.1 * rms(image))
+    return bool(has_contrast and dim > 0.15 * high and cosines.sum() ** 2 > _MANY_SHAPES * (cosines @ cosines))
+
+
+def _before_gap(ascending: Array, start: float) -> float:
+    """The first value after which comes a gap nearly as wide as the range since ``start``; or the last value."""
+    gaps = np.diff(ascending) > _GAP * (ascending[:-1] - start)
+    return float(ascending[np.argmax(gaps) if gaps.any() else -1])
 
 
 class Residual:
@@ -72,6 +89,12 @@ class Residual:
         """The standard deviation of the weighted readings that the image predicts."""
         return float(np.std((np.sqrt(self.weights) * self.predicted)[self.fitted]))
 
+    @cached_property
+    def resolution(self) -> float:
+        """The step between the values that a reading can take, such as one count; next to nothing if there is none."""
+        steps = np.diff(np.unique(self.y[self.weights > 0]))
+        return float(np.sort(steps)[len(steps) // 4] * np.sqrt(self.weights.max())) if len(steps) else 0.0
+
     @property
     def is_on_off(self) -> bool:
         """Whether the readings are mostly one shared brightness."""
@@ -91,13 +114,36 @@ class Residual:
                 # The neighbours of a fault miss too, but by less; smaller faults show once it is left out.
                 peers = (scores[worst] > max(_SUSPECT, _PEERS * scores[first])) & (scores[worst] <= scores[first])
                 return np.isin(np.arange(len(scores)), worst[peers]) & ~self.sees_brightness_alone
+            if (self.out_of_range & (scores > alarm)).any():
+                return self.out_of_range
         return np.zeros(len(self.y), bool)
+
+    @cached_property
+    def out_of_range(self) -> Array:
+        """A mask of the few readings of single places that a wide gap parts from the range of a photograph.
+
+        Only the rest of the scene tells such a reading from a star.
+        """
+        values = np.sort(self.y[self.fitted])
+        few = len(values) // 30
+        low = values[few]
+        for _ in range(2):  # each end widens the range that the other is measured by
+            high = _before_gap(values[-few - 1 :], low)
+            low = -_before_gap(-values[few::-1], -high)
+        found = self.fitted & ((self.y < low) | (self.y > high))
+        if not found.any() or has_wide_patterns(self.A):
+            return np.zeros(len(found), bool)
+        rest = self.fitted & ~found  # a solver's image would hold the spikes, so the rest is drawn anew
+        seen, light = (self.A.backward(rest * values) for values in (self.A.flat_field, self.y))
+        total, count = (gaussian_filter(part.reshape(self.image.shape), 1.5).ravel() for part in (light, seen))
+        filled = (light + 1e-6 * total) / (seen + 1e-6 * count + 1e-300)
+        return found * is_photograph(filled.reshape(self.image.shape))
 
     def _scores(self) -> Iterator[tuple[Array, float]]:
         """Ways to score each reading, in standard deviations, with the score that raises an alarm; the surest first."""
 
         def standardised(errors: Array) -> Array:
-            return harmful * np.abs(errors) / (spread(errors[self.fitted]) or rms(errors) or 1.0)
+            return harmful * np.abs(errors) / (max(spread(errors[self.fitted]), self.resolution) or 1.0)
 
         alarm = np.sqrt(2 * np.log(np.count_nonzero(self.fitted))) + _ALARM
         misses = self.fitted * np.abs(self.blurred.errors) / (self.size or 1.0)
@@ -114,15 +160,19 @@ class Residual:
         for value in {0.0, y[self.fitted].max(), y[self.fitted].min()}:
             group = self.fitted & (y == value)
             count, others = np.count_nonzero(group), self.fitted & ~group
-            if (value != 0) < count < np.count_nonzero(others) and (
-                self.miss_together(group, others) or (value and is_pile_up(y[self.fitted], value))
-            ):
-                found |= group * self.is_redundant(np.flatnonzero(group)[-1])
+            if not (value != 0) < count < np.count_nonzero(others):
+                continue
+            if self.is_redundant(np.flatnonzero(group)[-1]):
+                found |= group * (self.miss_together(group, others) or (value != 0 and is_pile_up(y, value)))
+            elif not value and count >= _FEWEST_TIES:
+                # Under a mask a plateau may be the scene's own, but black is seldom scattered over bright places.
+                errors = self.blurred.errors
+                found |= group * (-np.median(errors[group]) > 2 * max(spread(errors[others]), self.resolution))
         return found
 
     def miss_together(self, group: Array, others: Array) -> bool:
         """Whether readings of one value miss by more than ``others`` do, in the way of clipping or of dropping out."""
-        errors, value = self.errors[group] / (rms(self.errors[others]) or 1e-9), self.y[group][0]
+        errors, value = self.errors[group] / max(rms(self.errors[others]), self.resolution, 1e-9), self.y[group][0]
         if value == 0 and self.y[others].min() < 0:
             excess = rms(errors) - 1
         else:

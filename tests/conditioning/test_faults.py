@@ -91,6 +91,7 @@ TARGETS = {
     "grating": 0.5 + 0.4 * np.cos(2 * np.pi * (5 * ROWS + 3 * COLUMNS) / 32),
     "bars over an edge": 0.3 + 0.3 * (ROWS % 4 < 2) + 0.3 * (COLUMNS > 12),
     "stars": STARS,
+    "bright wire": IMAGE / 3 + (ROWS == COLUMNS),
     "shading": IMAGE * np.linspace(0.3, 1, 32)[:, None],
     "burnt out": np.minimum(IMAGE, 0.7),
 }
@@ -107,13 +108,62 @@ def test_real_detail_that_looks_like_a_fault_is_kept(target, sensing, rate):
     assert not result.status.is_trouble
 
 
+@pytest.mark.parametrize("sensing", ["pixels", "downsample"])
+@pytest.mark.parametrize("fault", ["far", "dropped"])
+def test_a_photograph_tells_faulty_pixels_from_stars(sensing, fault):
+    simulated = oa.simulate(IMAGE, 0.3, 45, sensing)
+    y = damaged(simulated.y, "far") if fault == "far" else simulated.y * (np.arange(len(simulated.y)) % 23 > 0)
+    result = oa.recover(oa.Problem(simulated.A, y, IMAGE.shape))
+    np.testing.assert_array_equal(result.problem.y != y, simulated.y != y)
+    assert oa.psnr(result.image, IMAGE) > oa.psnr(oa.recover(simulated).image, IMAGE) - 1
+
+    sky = simulated.A @ (STARS + 0.05 * ROWS / 32).ravel()
+    assert oa.recover(oa.Problem(simulated.A, sky, IMAGE.shape)).mending == ()
+
+
+@pytest.mark.parametrize("sensing", ["hadamard-zigzag", "fourier"])
+def test_one_pure_grating_over_a_photograph_is_a_spike(sensing):
+    simulated = oa.simulate(IMAGE + 0.5, 0.4, 50, sensing)
+    y = simulated.y + 14 * (np.arange(len(simulated.y)) == 300)
+    assert oa.recover(oa.Problem(simulated.A, y, IMAGE.shape)).mending[0].startswith("Reading 301 is far from")
+
+
+@pytest.mark.parametrize("patterns", ["Hadamard", "sparse", "blur"])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_counts_of_zero_in_a_dark_scene_are_no_fault(patterns, is_weighted, rng):
+    A = {"Hadamard": WALSH, "sparse": rng.random((900, 1024)) < 0.03}.get(patterns)
+    A = oa.simulate(IMAGE, sensing="blur").A if A is None else A
+    counts = rng.poisson(np.maximum(A @ np.isin(np.arange(1024), [333, 700]).astype(float) * 60, 0))
+    weights = 1 / np.maximum(counts, 1) if is_weighted else None
+    assert oa.recover(oa.Problem(A, counts, (32, 32), weights)).mending == ()
+
+
+@pytest.mark.parametrize("sensing", ["hadamard", "tomography"])
+def test_coarse_rounding_is_no_fault(sensing):
+    simulated = oa.simulate(TARGETS["shading"], 1, None, sensing)
+    assert oa.recover(oa.Problem(simulated.A, np.round(simulated.y / simulated.y.std()), (32, 32))).mending == ()
+
+
+@pytest.mark.parametrize("sensing", ["hadamard", "radial", "blocks"])
+def test_clipping_that_no_other_reading_can_make_good_is_trouble(sensing):
+    simulated = oa.simulate(IMAGE, 0.5, 45, sensing)
+    result = oa.recover(oa.Problem(simulated.A, damaged(simulated.y, "clipped"), IMAGE.shape))
+    assert (result.status, result.status.is_trouble) == ("clipped", True)
+
+
+def test_drift_is_found_under_patterns_of_a_few_scattered_pixels(rng):
+    A = 1.0 * (rng.random((400, 1024)) < 0.03)
+    clean, mended = (oa.recover(oa.Problem(A, y, IMAGE.shape)) for y in (measured(A), damaged(measured(A), "drift")))
+    assert oa.psnr(mended.image, IMAGE) > oa.psnr(clean.image, IMAGE) - 1.5
+
+
 def test_the_one_reading_of_the_brightness_is_never_replaced(rng):
     A = Hadamard.draw((32, 32), 400, rng, "random")
     y = damaged(measured(A), "far")
     bench = MendingSetup(
         A, 400, False, lambda A, y, weights, _: oa.recover(oa.Problem(A, y, (32, 32), weights, None, mend=False)).image
     )
-    mended, _ = mend(bench, y, np.ones(400), IMAGE + 8 * y.std() / 32)
+    mended = mend(bench, y, np.ones(400), IMAGE + 8 * y.std() / 32).y
     assert mended[0] == y[0]
     assert (mended != y)[SPOTS].all()
 

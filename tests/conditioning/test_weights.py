@@ -30,6 +30,20 @@ def test_solvers_gain_from_knowing_which_readings_are_noisy(solver, rng):
     assert oa.psnr(weighted.image, image) > oa.psnr(plain.image, image) + 5
 
 
+@pytest.mark.parametrize("solver", ["oamrf-plus", "learned", "tv", "lasso", "least-squares", "oamrf"])
+def test_photon_weights_do_not_hide_the_bright_points(solver):
+    problem = oa.simulate(gallery_image("stars", 16), 1, sensing="pixels", photons=1e9, budget="lamp")
+    raw = (problem.A.T @ problem.y).reshape(16, 16)
+    assert oa.psnr(oa.recover(problem, solver).image, problem.truth) > oa.psnr(raw, problem.truth) - 3
+
+
+def test_noise_in_proportion_to_each_reading_does_not_hide_the_brightness(rng):
+    scan = oa.simulate(gallery_image("camera", 16), 1, None, "hadamard")
+    noise = np.hypot(0.02 * scan.y, 0.003)
+    problem = scan.replace(y=scan.y + noise * rng.standard_normal(256), weights=noise**-2)
+    assert oa.psnr(oa.recover(problem, "tv").image, scan.truth) > 35
+
+
 def test_a_pair_that_has_lost_one_reading_is_still_used(rng):
     half, x = rng.integers(2, size=(50, 64)), rng.random(64)
     A, weights = np.vstack([half, 1 - half]), np.arange(100) % 7 > 0

@@ -81,6 +81,18 @@ def test_sound_runs_on_unusual_scenes_raise_no_alarm(scene, rng):
         assert not oa.recover(problem, solver, transform).status.is_trouble
 
 
+def test_a_prior_that_can_spare_only_a_few_readings_is_believed(rng):
+    textures, patterns = rng.standard_normal((576, 94)), A[:100]
+
+    class Informed(Scaled):
+        def init(self, system):
+            return SimpleNamespace(x=textures @ np.linalg.lstsq(system.A @ textures, system.y)[0])
+
+    problem = oa.Problem(patterns, patterns @ textures.sum(axis=1), IMAGE.shape)
+    assert oa.recover(problem, Informed, "identity").status == "converged"
+    assert oa.recover(problem.replace(y=rng.permutation(problem.y)), Informed, "identity").status is oa.Status.NOISE
+
+
 def test_a_prior_that_knows_more_than_the_simple_ones_is_believed(rng):
     textures = rng.standard_normal((576, 5))
 

@@ -26,9 +26,9 @@ def test_a_mask_is_zero_filled_in_one_step():
     np.testing.assert_allclose(result.image, FACE * seen, atol=1e-9)
 
 
-@pytest.mark.parametrize("noise", [0.002, 0.02])
-def test_under_blur_it_stops_near_the_best_step(noise):
-    truth = gallery_image("camera", 48)
+@pytest.mark.parametrize(("scene", "noise"), [("camera", 0.002), ("camera", 0.02), ("stars", 0.001)])
+def test_under_blur_it_stops_near_the_best_step(scene, noise):
+    truth = gallery_image(scene, 48)
 
     def blur(x):
         return scipy.ndimage.gaussian_filter(x.reshape(truth.shape), 1.5, mode="wrap").ravel()

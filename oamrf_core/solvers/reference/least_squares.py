@@ -21,6 +21,7 @@ class LeastSquaresState:
     residual: Array
     direction: Array
     gradient: float
+    steps: int = 0
     done: bool = False
 
 
@@ -32,8 +33,9 @@ class LeastSquares(Solver[LeastSquaresState]):
     what the measurements give with no prior. The update is conjugate gradients on the normal equations, from zero: two
     products with A a step, and one step in all if A's rows are orthonormal.
 
-    Under blur or tomography pinv(A) amplifies the noise without bound. So the guard stops the run at the corner of
-    the L-curve: before the first step, along a direction that A measures weakly, that would raise |y - A x| var(x)^2.
+    Under blur or tomography pinv(A) amplifies the noise without bound. So the guard stops the run before the
+    first step, along a direction that A measures weakly, at which |y - A x|^2 falls more slowly than 1 / steps. The
+    image's part of the residual falls faster than that, and the noise's does not.
     """
 
     title = "Least squares"
@@ -57,14 +59,14 @@ class LeastSquares(Solver[LeastSquaresState]):
         measured = A.forward(direction)
         length = state.gradient / (measured @ measured)
         x, residual = state.x + length * direction, state.residual - length * measured
-        if self.guards and state.x.any():
-            past_corner = _corner_score(residual, x) > _corner_score(state.residual, state.x)
-            if past_corner and np.linalg.norm(measured) < _WEAK * A.norm * np.linalg.norm(direction):
-                return replace(state, done=True)
+        is_slow = (residual @ residual) * np.exp(1 / max(state.steps, 1)) > state.residual @ state.residual
+        is_guarded = self.guards and state.steps and is_slow
+        if is_guarded and np.linalg.norm(measured) < _WEAK * A.norm * np.linalg.norm(direction):
+            return replace(state, done=True)
         gradient = A.backward(residual)
         size = float(gradient @ gradient)
         return LeastSquaresState(
-            x, residual, gradient + size / state.gradient * direction, size, size < _ROUNDING * len(x)
+            x, residual, gradient + size / state.gradient * direction, size, state.steps + 1, size < _ROUNDING * len(x)
         )
 
     def converged(self, old: LeastSquaresState, new: LeastSquaresState) -> bool:
@@ -72,7 +74,3 @@ class LeastSquares(Solver[LeastSquaresState]):
 
     def pixels(self, system: System, state: LeastSquaresState) -> Array:
         return state.x
-
-
-def _corner_score(residual: Array, x: Array) -> float:
-    return float(np.linalg.norm(residual) * x.var() ** 2)
