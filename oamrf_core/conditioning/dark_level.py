@@ -8,7 +8,7 @@ from scipy.sparse.linalg import lsqr
 from oamrf_core._support.caching import cached_property
 from oamrf_core._support.probes import gaussian_probe
 from oamrf_core.arrays import Array, rms
-from oamrf_core.conditioning.rows import pattern
+from oamrf_core.conditioning.rows import has_wide_patterns, median
 from oamrf_core.sensing.blocks import Blocks
 from oamrf_core.sensing.operators import Functions, Matrix, Operator, weighted_rows
 
@@ -17,7 +17,6 @@ FEWEST_ROWS = 64
 
 _FEWEST_BLOCK_ROWS = 12
 _SURE_SCORE = 4.5  # standard deviations: clean readings pass this less than once in 10,000 times
-_LEAST_LIT = 1 / 16  # of the pixels, in a pattern
 _ON_OFF_SPREAD = 0.25  # of the patterns' sums, as a share of their size
 _PEAK_RATIO = 30.0  # the largest of millions of squared Gaussian values stays below this many times their mean
 _FALSE_GLARE = 2.0  # times the brightest of the other pixels
@@ -63,8 +62,8 @@ def find_dark_level(A: Operator, y: Array, used: Array) -> DarkLevel:
         return DarkLevel()
     unit = rms(readings)
     evidence = _Evidence(patterns, readings / unit)
-    if not evidence.can_tell():
-        return DarkLevel()
+    if rms(evidence.constant) < 1e-4:
+        return DarkLevel()  # the patterns all light as many pixels, so a flat image gives a constant
     if evidence.is_on_off():
         return DarkLevel(_ON_OFF_NOTE, needs_centring=True)
     levels, glare = evidence.corner_levels()
@@ -101,12 +100,6 @@ def project_out(A: Operator, y: Array, constant: Array) -> tuple[Operator, Array
     return Functions((rows - 1, columns), lambda x: reflected(A.forward(x)), backward), reflected(y.T).T
 
 
-def has_wide_patterns(A: Operator) -> bool:
-    """Whether a typical pattern lights much of the scene, unlike a row of a mask, a blur or a tomograph."""
-    light = np.abs(pattern(A, A.shape[0] // 2))
-    return bool(light.sum() > _LEAST_LIT * A.shape[1] * light.max())
-
-
 def _mean_block(A: Blocks, y: Array, used: Array) -> tuple[Operator, Array, Array]:
     """The commonest patterns, their readings averaged over the blocks, and which have any.
 
@@ -126,13 +119,14 @@ class _Evidence:
         self.flat = self.lit / (rms(self.lit) or 1.0)
         self.constant = self._detail(np.ones(self.rows))
 
-    def can_tell(self) -> bool:
-        """Under masks and blurs, or patterns that all light as many pixels, an ordinary image gives a constant."""
-        return has_wide_patterns(self.A) and rms(self.constant) > 1e-4
+    @cached_property
+    def _is_wide(self) -> bool:
+        """Under masks and blurs, an ordinary image gives a constant."""
+        return has_wide_patterns(self.A)
 
     def is_on_off(self) -> bool:
         """Whether to centre in any case: a constant far too small to tell from brightness still spoils the detail."""
-        if np.std(self.flat) >= _ON_OFF_SPREAD or self.rows == self.columns:
+        if np.std(self.flat) >= _ON_OFF_SPREAD or self.rows == self.columns or not self._is_wide:
             return False
         # Without the constant, only the differences between the patterns' sums tell the brightness.
         return bool(np.std(self.lit) > np.std(self.A.fingerprints) / 2) and self._is_like_no_image()
@@ -148,7 +142,9 @@ class _Evidence:
             score = np.sqrt((self.rows - 2) * np.log1p(ratio**2))  # Student's t, as standard deviations
             return bool(score > _SURE_SCORE + np.log10(len(self.y)) / 2)
 
-        return is_sure(ratio) and self._is_like_no_image() and is_sure(ratio / max(rms(self._back_projection), 1))
+        if not (is_sure(ratio) and self._is_wide and self._is_like_no_image()):
+            return False
+        return is_sure(ratio / max(rms(self._back_projection), 1))
 
     def corner_levels(self) -> tuple[Array, float]:
         """Each frame's dark level, if it is what lights the corner pixel of a Hadamard scan; and that pixel's glare.
@@ -158,30 +154,31 @@ class _Evidence:
         that of the brightest other: 0 under other patterns, and in a field of stars, where it could well be one.
         """
         nothing = np.zeros((len(self.y), 1)), 0.0
-        if not self._lights_a_pixel_always():
-            return nothing
         # Beside the all-on pattern, the others see half of the brightness if they are on/off, and none if they are ±1.
         whole = int(np.argmax(np.abs(self.lit)))
-        share = np.median(self.lit) / (self.lit[whole] or 1.0)
+        share = median(self.lit) / (self.lit[whole] or 1.0)
         if share > 0.75:
             return nothing
-        levels = (np.median(self.y, axis=1, keepdims=True) - share * self.y[:, [whole]]) / (1 - share)
+        levels = (np.array([[median(frame)] for frame in self.y]) - share * self.y[:, [whole]]) / (1 - share)
         frame = int(np.argmax(np.abs(levels)))
         level, rest = levels[frame, 0], self.y[frame] - levels[frame]
-        detail = np.abs(rest - np.median(rest))
-        if not detail.max() ** 2 > _PEAK_RATIO * np.quantile(detail, 0.75) ** 2 + 1e-12:
+        detail = np.sort(np.abs(rest - median(rest)))
+        if not detail[-1] ** 2 > _PEAK_RATIO * detail[3 * self.rows // 4] ** 2 + 1e-12:
             return nothing  # a picture gathers in a few patterns; stars and noise do not
+        gain = self._gain_of_corner()
+        if not gain or abs(level / gain) < _DOUBTFUL_GLARE * abs(self.A.brightness(rest)) or not self._is_wide:
+            return nothing  # the brightest pixel is no darker than the mean
         glare, picture = (lsqr(self.A, part, iter_lim=_SKETCH_STEPS)[0] for part in (np.full(self.rows, level), rest))
         return levels, float(np.abs(glare).max() / np.abs(picture).max())
 
-    def _lights_a_pixel_always(self) -> bool:
-        first = pattern(self.A, 0)
-        same = first != 0
-        for row in np.linspace(1, self.rows - 1, FEWEST_ROWS // 2).astype(int):
-            same &= np.abs(pattern(self.A, row) - first) <= 1e-6 * np.abs(first)
-            if not same.any():
-                return False
-        return bool(np.any(same & np.isclose(self.A.backward(np.ones(self.rows)) / self.rows, first, 1e-4, 0)))
+    def _gain_of_corner(self) -> float:
+        """The entry that every pattern has at one pixel, or 0. Weights that sum to 0 back-project to 0 there."""
+        same = np.ones(self.columns, bool)
+        for probe in gaussian_probe((2, self.rows)):
+            echo = np.abs(self.A.backward(probe - probe.mean()))
+            if not (same := same & (echo < 1e-5 * echo.mean())).any():
+                return 0.0
+        return float(np.abs(self.A.backward(np.ones(self.rows))[same]).max()) / self.rows
 
     def _is_like_no_image(self) -> bool:
         return bool(np.abs(self._back_projection).max() < np.sqrt(_PEAK_RATIO))

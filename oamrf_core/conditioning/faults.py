@@ -13,9 +13,16 @@ import numpy as np
 from oamrf_core._support.caching import cached_property
 from oamrf_core._support.probes import probe_generator
 from oamrf_core.arrays import Array, rms
-from oamrf_core.conditioning.dark_level import FEWEST_ROWS, has_wide_patterns, project_out
+from oamrf_core.conditioning.dark_level import FEWEST_ROWS, project_out
 from oamrf_core.conditioning.drift import Drift, suspected_drift
-from oamrf_core.conditioning.rows import COARSE, families, pattern, photograph_response, rows_to_hold_out
+from oamrf_core.conditioning.rows import (
+    COARSE,
+    families,
+    has_wide_patterns,
+    pattern,
+    photograph_response,
+    rows_to_hold_out,
+)
 from oamrf_core.conditioning.suspects import HARMFUL, Residual, is_photograph, is_pile_up, spread
 from oamrf_core.sensing.blocks import Blocks
 from oamrf_core.sensing.operators import Operator, weighted_rows

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oamrf_core.arrays import Array
-from oamrf_core.conditioning.dark_level import FEWEST_ROWS, DarkLevel, find_dark_level, has_wide_patterns, project_out
-from oamrf_core.conditioning.rows import first_showings, opposite_pairs
+from oamrf_core.conditioning.dark_level import FEWEST_ROWS, DarkLevel, find_dark_level, project_out
+from oamrf_core.conditioning.rows import first_showings, has_wide_patterns, opposite_pairs
 from oamrf_core.conditioning.weights import harmonic_mean
 from oamrf_core.errors import InputError
 from oamrf_core.sensing.blocks import Blocks, TileGroup

@@ -8,6 +8,7 @@ from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Matrix, Operator
 
 _GLANCE = 16  # columns
+_LEAST_LIT = 1 / 16  # of the pixels, in a pattern
 _SHARE = 0.1  # of the patterns, to hold out
 _WANTED = 48  # patterns; a small problem gives up more than its share to reach this
 _LARGEST_SHARE = 0.2
@@ -24,7 +25,7 @@ def families(A: Operator) -> Array:
     """
     sizes = np.abs(A.fingerprints)
     rounding = 1e-11 if isinstance(A, Matrix) and A.entries.dtype == np.float64 else min(1e-5, 0.1 / len(sizes))
-    order = np.argsort(sizes, kind="stable")
+    order = np.argsort(sizes)
     labels = np.empty(len(sizes), int)
     labels[order] = np.cumsum(np.diff(sizes[order], prepend=0) > rounding * rms(sizes))
     return labels
@@ -34,6 +35,8 @@ def first_showings(A: Matrix) -> Array:
     """For each row, the first row that equals it; -1 for a row of zeros."""
     labels, first = families(A), np.arange(A.shape[0])
     unsure = np.flatnonzero((np.bincount(labels)[labels] > 1) | (labels == 0))
+    if not len(unsure):
+        return first
     first[unsure[np.ravel(abs(A.entries[unsure]).sum(axis=1)) == 0]] = -1
     shown: dict[int, int] = {}
     for row in unsure[first[unsure] >= 0]:
@@ -46,6 +49,18 @@ def pattern(A: Operator, row: int) -> Array:
     if isinstance(A, Matrix):
         return A.entries[[row]].toarray()[0] if A.is_sparse else A.entries[row]
     return A.backward(np.eye(1, A.shape[0], row)[0])
+
+
+def has_wide_patterns(A: Operator) -> bool:
+    """Whether a typical pattern lights much of the scene, unlike a row of a mask, a blur or a tomograph."""
+    light = np.abs(pattern(A, A.shape[0] // 2))
+    return bool(light.sum() > _LEAST_LIT * A.shape[1] * light.max())
+
+
+def median(values: Array) -> float:
+    """Of a vector. NumPy's own takes several times as long, which every recovery would pay."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
 def opposite_pairs(A: Operator) -> tuple[Operator, Array, Array] | None:

@@ -13,8 +13,7 @@ from scipy.ndimage import gaussian_filter
 from oamrf_core._support.caching import cached_property
 from oamrf_core._support.probes import probe_generator
 from oamrf_core.arrays import Array, rms
-from oamrf_core.conditioning.dark_level import has_wide_patterns
-from oamrf_core.conditioning.rows import pattern
+from oamrf_core.conditioning.rows import has_wide_patterns, median, pattern
 from oamrf_core.sensing.operators import Operator
 
 HARMFUL = 0.25
@@ -37,8 +36,7 @@ _SLOW_WAVES = 6  # on each axis
 
 def spread(values: Array) -> float:
     """The standard deviation about 0, by the median absolute value, which outliers do not move."""
-    middle = len(values) // 2
-    return 1.4826 * float(np.partition(np.abs(values), middle)[middle])
+    return 1.4826 * median(np.abs(values))
 
 
 def is_pile_up(y: Array, value: float) -> bool:
@@ -75,8 +73,7 @@ class Residual:
     def __init__(self, A: Operator, y: Array, weights: Array, image: Array, fitted: Array) -> None:
         self.A, self.y, self.weights, self.image, self.fitted = A, y, weights, image, fitted
         self.light = A.forward(image.ravel())
-        offsets = (y - self.light)[fitted]
-        self.predicted = self.light + np.partition(offsets, len(offsets) // 2)[len(offsets) // 2]
+        self.predicted = self.light + median((y - self.light)[fitted])
         self.errors = np.sqrt(weights) * (y - self.predicted)
 
     @cached_property
@@ -147,7 +144,8 @@ class Residual:
 
         alarm = np.sqrt(2 * np.log(np.count_nonzero(self.fitted))) + _ALARM
         misses = self.fitted * np.abs(self.blurred.errors) / (self.size or 1.0)
-        harmful = misses > HARMFUL
+        if not (harmful := misses > HARMFUL).any():
+            return
         if misses.max() > _GROSS and (scores := standardised(self.blurred.errors) * (misses > _GROSS)).max() > alarm:
             yield scores, alarm
         for view, limit in ((self.informative, alarm), (self.blurred, alarm + _BLURRED_ALARM)):
@@ -162,8 +160,9 @@ class Residual:
             count, others = np.count_nonzero(group), self.fitted & ~group
             if not (value != 0) < count < np.count_nonzero(others):
                 continue
-            if self.is_redundant(np.flatnonzero(group)[-1]):
-                found |= group * (self.miss_together(group, others) or (value != 0 and is_pile_up(y, value)))
+            is_odd = self.miss_together(group, others) or (value != 0 and is_pile_up(y, value))
+            if is_odd and self.is_redundant(np.flatnonzero(group)[-1]):
+                found |= group
             elif not value and count >= _FEWEST_TIES:
                 # Under a mask a plateau may be the scene's own, but black is seldom scattered over bright places.
                 errors = self.blurred.errors
@@ -219,5 +218,5 @@ class Residual:
     @cached_property
     def sees_brightness_alone(self) -> Array:
         """A mask of the readings without which a dark level could pass for the brightness."""
-        view = self.A.flat_field - np.median(self.A.flat_field)
+        view = self.A.flat_field - median(self.A.flat_field)
         return view**2 > _ALONE * (view @ view) + 1e-9 * np.mean(self.A.flat_field**2)

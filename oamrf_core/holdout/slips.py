@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 
 from oamrf_core.arrays import Array, Shape
-from oamrf_core.conditioning.dark_level import FEWEST_ROWS, has_wide_patterns
+from oamrf_core.conditioning.dark_level import FEWEST_ROWS
+from oamrf_core.conditioning.rows import has_wide_patterns
 from oamrf_core.errors import InputError
 from oamrf_core.holdout.ranking import Ranking, cross_validate
 from oamrf_core.problem import Problem
