@@ -33,6 +33,8 @@ class SupportPrior:
         The weight w of each edge, which broadcasts to the shape of the graph's table. ``pairwise`` is 2 sum(w spin).
     pooled
         The last pooled fit, in log-odds: the nearest neighbours' weight, the diagonal ones', and the constant.
+    distant, distant_weight
+        Neighbours beyond the window, if it has edges to any, and the one weight that those edges keep throughout.
     """
 
     unary: Array
@@ -40,15 +42,17 @@ class SupportPrior:
     weights: Array
     active: Array
     pooled: Array
+    distant: Neighbourhood | None = None
+    distant_weight: float = 0.0
 
     @classmethod
-    def blank(cls, size: int) -> Self:
-        """Even odds everywhere, and no edges."""
-        return cls(np.zeros(size), np.zeros(size), np.zeros((size, 1)), np.zeros(size, bool), np.zeros(3))
+    def blank(cls, size: int, log_odds: float = 0.0) -> Self:
+        """The same odds everywhere, and no edges."""
+        return cls(np.full(size, log_odds), np.zeros(size), np.zeros((size, 1)), np.zeros(size, bool), np.zeros(3))
 
     def with_site_weights(self, weights: Array, support: Array, graph: Neighbourhood) -> Self:
         """This prior with one weight for all the edges of each site."""
-        pairwise = 2 * weights * neighbour_pull(support, graph, self.active)
+        pairwise = 2 * weights * neighbour_pull(support, graph, self.active) + self._distant_term(support)
         return replace(self, pairwise=pairwise, weights=weights[:, None])
 
     def with_pooled_fit(self, support: Array, graph: Neighbourhood, *, offset: bool) -> Self:
@@ -59,19 +63,26 @@ class SupportPrior:
         """
         nearest, every = (neighbour_pull(support, part, self.active) for part in (graph.nearest, graph))
         features, theta = np.stack([nearest, every - nearest, np.full(len(support), float(offset))]), self.pooled
+        distant = self._distant_term(support)
         for _ in range(_POOLED_STEPS):
-            on = expit(self.unary + theta @ features)
+            on = expit(self.unary + distant + theta @ features)
             curvature = np.einsum("ji,i,ki->jk", features, on * (1 - on), features) + np.eye(len(theta))
             step = np.linalg.solve(curvature, features @ (support - on) - theta)
             theta = np.clip(theta + step / max(1, np.abs(step).max()), *_POOLED_BOUNDS)
         weights = np.where(np.arange(graph.table.shape[1]) < len(CROSS), theta[0], theta[1])[None] / 2
-        return replace(
-            self, unary=self.unary + theta[2], pairwise=theta[:2] @ features[:2], weights=weights, pooled=theta
-        )
+        pairwise = theta[:2] @ features[:2] + distant
+        return replace(self, unary=self.unary + theta[2], pairwise=pairwise, weights=weights, pooled=theta)
 
     def machine(self, graph: Neighbourhood) -> BoltzmannMachine:
         """The same conditional probabilities. The active sites are an Ising model, and the others follow them."""
-        return BoltzmannMachine(graph, self.unary / 2, self.weights * (self.active[graph.table] & (graph.table >= 0)))
+        weights = np.broadcast_to(self.weights, graph.table.shape)
+        if self.distant:
+            graph = Neighbourhood(np.hstack([graph.table, self.distant.table], dtype=graph.table.dtype))
+            weights = np.hstack([weights, np.full(self.distant.table.shape, self.distant_weight)])
+        return BoltzmannMachine(graph, self.unary / 2, weights * (self.active[graph.table] & (graph.table >= 0)))
+
+    def _distant_term(self, support: Array) -> Array | float:
+        return 2 * self.distant_weight * neighbour_pull(support, self.distant, self.active) if self.distant else 0.0
 
 
 def unary_log_odds(support: Array, graph: Neighbourhood, on: float = BETA_ON, off: float = BETA_OFF) -> Array:

@@ -13,7 +13,9 @@ from sklearn.linear_model import LogisticRegression
 import oamrf_core as oa
 from oamrf_core.gallery import gallery_image
 from oamrf_core.priors import adaptive
+from oamrf_core.priors.distant import distant_neighbours
 from oamrf_core.solvers.common.posterior import GaussianPosterior
+from oamrf_core.transforms.catalogue import make_basis
 from oamrf_core.transforms.neighbourhood import Neighbourhood
 
 SIDE = 8
@@ -146,6 +148,59 @@ def test_edges_lead_to_large_neighbours_only():
         (i, j) for i in range(144) for j in np.flatnonzero(on) if max(abs(i // 12 - j // 12), abs(i % 12 - j % 12)) == 1
     }
     assert set(map(tuple, result.edges)) == expected
+
+
+@pytest.mark.parametrize("shape", [(16, 16), (13, 18), (1, 9), (2, 2), (1, 1)])
+@pytest.mark.parametrize("name", ["dct", "db2"])
+def test_distant_neighbours_are_mutual_and_outside_the_window(name, shape):
+    basis = make_basis(name, shape)
+    distant = distant_neighbours(basis).adjacency.toarray()
+    np.testing.assert_array_equal(distant, distant.T)
+    assert (distant + basis.neighbourhood.adjacency + np.eye(basis.size)).max() == 1
+
+
+def test_who_the_distant_neighbours_are():
+    def around(name, row, column):
+        found = distant_neighbours(make_basis(name, (16, 16))).table[16 * row + column]
+        return {divmod(site, 16) for site in found if site >= 0}
+
+    assert around("dct", 0, 2) == {(0, 0), *((0, j) for j in range(4, 15)), *((i, 2) for i in range(2, 13))}
+    assert around("haar", 1, 6) == {(0, 3), (5, 2), (5, 6), (2, 12), (2, 13), (3, 12), (3, 13)}
+
+
+@pytest.mark.parametrize("transform", ["dct", "db2"])
+def test_the_pairwise_map_is_the_pull_along_the_edges_shown(transform):
+    result = oa.recover(oa.simulate(gallery_image("face-2", 16), 0.4), "oamrf", transform, max_iter=8)
+    prior, spins = result.channels[0].state.prior, 2 * result.maps["support"].ravel() - 1
+    near, (site, other) = result.basis.neighbourhood.adjacency, result.edges.T
+    diagonal = (site // 16 != other // 16) & (site % 16 != other % 16)
+    weights = np.where(near[site, other], prior.pooled[diagonal * 1], 2 * prior.distant_weight)
+    assert not near[site, other].all()
+    np.testing.assert_allclose(result.maps["pairwise"].ravel(), np.bincount(site, weights * spins[other], 256))
+
+
+@pytest.mark.parametrize("transform", ["dct", "db2"])
+def test_distant_edges_help_on_faces(transform):
+    problems = [oa.simulate(gallery_image(f"face-{face}", 24), seed=face) for face in range(1, 5)]
+    far, near = (
+        np.mean([oa.psnr(oa.recover(p, "oamrf", transform, distant=distant).image, p.truth) for p in problems])
+        for distant in (True, False)
+    )
+    assert far > near + 0.1
+
+
+@pytest.mark.parametrize(("sensing", "evidence"), [("bernoulli", "leave-one-out"), ("blur", "mean-field")])
+def test_a_run_names_the_e_step_that_it_took(sensing, evidence):
+    problem = oa.simulate(gallery_image("digit-7", 12), 0.4, 30, sensing)
+    auto, named = (oa.recover(problem, "oamrf", "identity", max_iter=3, evidence=e) for e in ("auto", evidence))
+    np.testing.assert_array_equal(auto.image, named.image)
+    assert auto.method.phases_used(auto.channels[0].state) == named.method.phases
+
+
+def test_under_blur_it_does_not_go_on_to_fit_the_noise():
+    problem = oa.simulate(gallery_image("face-2", 24), sensing="blur")
+    path = [oa.psnr(step.image, problem.truth) for step in oa.iterate(problem, "oamrf", "dct")]
+    assert path[-1] > max(max(path) - 0.5, 22)
 
 
 def test_the_repairs_turn_a_blank_image_into_a_digit():

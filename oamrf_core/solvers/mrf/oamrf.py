@@ -12,7 +12,13 @@ from oamrf_core.solvers.base import Phase, tolerance
 from oamrf_core.solvers.mrf import phases
 from oamrf_core.solvers.mrf.e_step import Beliefs
 from oamrf_core.solvers.mrf.variational_em import VariationalSolver, evidence_kind, warm_up_length
+from oamrf_core.transforms.bases import Basis
 from oamrf_core.transforms.neighbourhood import Neighbourhood
+from oamrf_core.transforms.wavelets import Wavelet
+
+
+def _distant_switch() -> bool:
+    return option(True, "Add edges along a DCT's rows and columns, or to a wavelet's parent, children and siblings.")
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,8 @@ class OAMRF(Bernoulli):
     - graph: edges lead to the sites that are large, not to those that are on;
     - pairwise: the weights are fitted over the whole image, with a constant, not each to its own site.
 
+    In the DCT and in wavelets the graph also reaches beyond the paper's eight neighbours; ``distant`` undoes that.
+
     References
     ----------
     The OA-MRF paper, sections 3 and 4; see Source in docs/oamrf.md.
@@ -72,6 +80,12 @@ class OAMRF(Bernoulli):
         "Run the repaired updates, all of them as printed in the paper, or just one as printed.",
         choices=("repaired", "printed", "printed-support", "printed-noise", "printed-graph", "printed-pairwise"),
     )
+    distant: bool = _distant_switch()
+
+    def distant_weight(self, basis: Basis) -> float:
+        if not self.distant or self.as_printed("graph") or self.as_printed("pairwise"):
+            return 0.0
+        return 0.4 if isinstance(basis, Wavelet) else 0.2
 
     def as_printed(self, update: str) -> bool:
         return self.updates in ("printed", f"printed-{update}")
@@ -94,7 +108,7 @@ class OAMRF(Bernoulli):
 
 @dataclass(frozen=True)
 class PairwiseMRF(VariationalSolver):
-    """The variational engine with a pairwise term alone, on the fixed graph of all neighbours.
+    """The variational engine with a pairwise term alone, on the fixed graph of all neighbours, the distant ones too.
 
     Having no bias towards off, it keeps more sites than the image has. It can take ``oamrf``'s leave-one-out evidence
     and pooled weights, but on pictures and on most digits does better without them. O(M^2 N) a step.
@@ -116,6 +130,11 @@ class PairwiseMRF(VariationalSolver):
         "Fit the weights over each window, over the whole image, or to each site as printed.",
         choices=("window", "pooled", "site"),
     )
+    distant: bool = _distant_switch()
+
+    def distant_weight(self, basis: Basis) -> float:
+        # On a fixed graph a DCT coefficient hears some 40 sites at once, so each must count for little.
+        return self.distant * (0.4 if isinstance(basis, Wavelet) else 0.015)
 
     def m_step_phases(self) -> tuple[Phase, ...]:
         return phases.PRECISIONS, phases.NOISE, phases.PAIRWISE[self.weights]

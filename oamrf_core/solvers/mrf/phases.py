@@ -10,7 +10,7 @@ SYMBOLS = {
     "A": "the patterns, one a row, in the transform's basis",
     "aᵢ": "column i of A",
     "i": "a site: one pixel or coefficient",
-    "j": "a neighbour of site i",
+    "j": "a neighbour of site i: next to it or, in the DCT and wavelets, a distant one",
     "x": "the image's coefficients: the support times the scales",
     "s": "the support: each site's probability of being on",
     "S": "the support, as a diagonal matrix",
@@ -103,7 +103,8 @@ PAIRWISE = {
         (
             "pooled",
             "w = argmax Σᵢ ln p(sᵢ | uᵢ + hᵢ)",
-            "Fit how strongly sites follow their neighbours: one weight for the nearest, one for the diagonal.",
+            "Fit how strongly sites follow their neighbours: one weight for the nearest, one for the diagonal. "
+            "Any distant edges keep a fixed weight.",
         ),
         (
             "window",

@@ -1,13 +1,14 @@
 """The variational EM loop of the OA-MRF paper, which serves its own support prior and the two simpler ones."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.priors.adaptive import SupportPrior
+from oamrf_core.priors.distant import distant_neighbours
 from oamrf_core.solvers.base import (
     COMMON_MAPS,
     FACTORISING_ENTRIES,
@@ -20,15 +21,18 @@ from oamrf_core.solvers.base import (
     guard_switch,
     tolerance,
 )
-from oamrf_core.solvers.common.heavy_noise import variance_shrinkage
+from oamrf_core.solvers.common.heavy_noise import variance_shrinkage, visibility
 from oamrf_core.solvers.common.leave_one_out import Gaussians
 from oamrf_core.solvers.mrf import phases
 from oamrf_core.solvers.mrf.e_step import Beliefs, is_incoherent, mean_field, propagate
 from oamrf_core.solvers.system import System
+from oamrf_core.transforms.bases import Basis
 from oamrf_core.transforms.neighbourhood import Neighbourhood
+from oamrf_core.transforms.wavelets import Wavelet
 
 _SHRINKAGE = 0.4
 _START_NOISE = 0.1  # of the measurements' power: from a lower start, heavy noise is fitted before it is learned
+_FASTEST_FADE = 0.8  # of a barely seen site's variance in a step: any faster, and its error bar is too narrow
 _OWN_SHARE = 0.3  # of a neighbour's: at full weight, a value that is only noise inflates its own variance
 _HIDDEN_SHARE = 0.5  # of the noise variance; it brings the 90% interval's coverage on pictures to about 0.9
 
@@ -102,6 +106,13 @@ class VariationalSolver(Solver[VariationalState]):
         """Whether to run the paper's own form of the "support", "noise", "pairwise" or "graph" update."""
         return False
 
+    def distant_weight(self, basis: Basis) -> float:
+        """The weight of an edge to a neighbour beyond the window, or 0 if the prior has no such edges."""
+        return 0.0
+
+    def phases_used(self, state: VariationalState) -> tuple[Phase, ...]:
+        return phases.E_STEP["mean-field" if state.mean_field else "leave-one-out"] + self.m_step_phases()
+
     @property
     def e_step(self) -> str:
         return "mean-field" if self.as_printed("support") else self.evidence
@@ -112,7 +123,10 @@ class VariationalSolver(Solver[VariationalState]):
         alpha, tau = 1.0, 1 / ((0.01 if factorised else _START_NOISE) * np.mean(system.y**2))
         if self.as_printed("noise"):
             alpha = tau = _printed_one(system)
-        start, prior = Gaussians(zeros, ones / alpha), SupportPrior.blank(len(ones))
+        start = Gaussians(zeros, ones / alpha)
+        prior = SupportPrior.blank(len(ones), 0.0 if factorised else _start_odds(system.basis))
+        if weight := self.distant_weight(system.basis):
+            prior = replace(prior, distant=distant_neighbours(system.basis), distant_weight=weight)
         beliefs = Beliefs(ones, start, MAX_LOG_ODDS * ones, start)
         return VariationalState(0, beliefs, alpha * ones, tau, prior, prior, factorised)
 
@@ -132,6 +146,8 @@ class VariationalSolver(Solver[VariationalState]):
         else:
             misfit = beliefs.misfit
             precisions /= variance_shrinkage(1 / tau, system.y, _SHRINKAGE * self.guards)
+            if self.guards:
+                precisions /= np.maximum(visibility(system.D.column_energies, 1 / tau), _FASTEST_FADE)
         tau = (VAGUE + len(system.y) / 2) / (VAGUE + misfit / 2)
         return VariationalState(state.iteration + 1, beliefs, precisions, tau, used, prior, state.mean_field)
 
@@ -139,19 +155,19 @@ class VariationalSolver(Solver[VariationalState]):
         return new.iteration >= self.warm_up + self.min_iterations and super().converged(old, new)
 
     def internals(self, system: System, state: VariationalState) -> Internals:
-        graph, prior = system.basis.neighbourhood, state.prior
+        prior, machine = state.prior, state.prior.machine(system.basis.neighbourhood)
         maps = {
             "support": state.beliefs.support,
             "unary": prior.unary,
             "pairwise": prior.pairwise,
-            "weights": prior.machine(graph).weights.sum(axis=1) / np.maximum(graph.total(prior.active), 1),
+            "weights": machine.weights.sum(axis=1) / np.maximum(machine.graph.total(prior.active), 1),
             "scales": state.beliefs.scales.mean,
             "variance": 1 / state.precisions,
             "data": state.beliefs.data_term,
             "unary_used": state.used.unary,
             "pairwise_used": state.used.pairwise,
         }
-        return Internals(maps, graph.edges(to=prior.active), 1 / state.noise_precision)
+        return Internals(maps, machine.graph.edges(to=prior.active), 1 / state.noise_precision)
 
     def pixel_variance(self, system: System, state: VariationalState) -> Array:
         s, scales = state.beliefs.support, state.beliefs.scales
@@ -161,6 +177,11 @@ class VariationalSolver(Solver[VariationalState]):
 
     def sample_support(self, system: System, state: VariationalState, count: int, rng: np.random.Generator) -> Array:
         return state.prior.machine(system.basis.neighbourhood).sample(count, rng)
+
+
+def _start_odds(basis: Basis) -> float:
+    """Above even where a picture has no exact zeros, since a site that goes off early seldom comes back."""
+    return 1.5 if isinstance(basis, Wavelet) else 0.5 if basis.name == "dct" else 0.0
 
 
 def _printed_one(system: System) -> float:

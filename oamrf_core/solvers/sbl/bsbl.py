@@ -8,7 +8,7 @@ from scipy.linalg import toeplitz
 from oamrf_core.arrays import Array
 from oamrf_core.options import option
 from oamrf_core.solvers.base import Internals, MapInfo, guard_switch, iteration_limit, tolerance
-from oamrf_core.solvers.common.heavy_noise import corrected_noise, variance_shrinkage
+from oamrf_core.solvers.common.heavy_noise import corrected_noise, variance_shrinkage, visibility
 from oamrf_core.solvers.common.posterior import GaussianPosterior
 from oamrf_core.solvers.sbl.sparse_bayes import SPARSE_BAYES_MAPS, SBLState, SparseBayes, first_guess, starting_noise
 from oamrf_core.solvers.system import System
@@ -16,7 +16,6 @@ from oamrf_core.transforms.neighbourhood import Neighbourhood
 
 _LARGEST_CORRELATION = 0.99
 _SHRINKAGE, _VARIANCE_COST, _UNCORRECTED_ITERATIONS = 3.0, 1.5, 20
-_FAINT_ENERGY, _FAINT_SNR = 0.1, 1000.0  # a column is faint under both: of a mean column's energy, and of the noise
 
 
 @dataclass(frozen=True)
@@ -120,9 +119,7 @@ class BlockSBL(SparseBayes[BlockState]):
             learned = np.sqrt(np.sum(evidence @ pattern * evidence, axis=1) / seen)
         if self._guarded:
             learned *= variance_shrinkage(noise, system.y, _SHRINKAGE)
-            # Under blur, a block that A barely sees would otherwise grow until it fitted the noise.
-            energies = np.einsum("kim,kim->k", rows, rows) / size
-            learned *= np.minimum(energies / min(_FAINT_ENERGY, _FAINT_SNR * noise), 1)
+            learned *= visibility(np.einsum("kim,kim->k", rows, rows) / size, noise)
         learned[learned < min(self.prune, learned.max())] = 0
 
         def spread(values: Array) -> Array:
