@@ -1,6 +1,6 @@
 """Tree-structured wavelet compressive sensing (TSW-CS), by sampling and by variational Bayes, on one sweep."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import digamma, logit
@@ -23,12 +23,13 @@ from oamrf_core.solvers.base import (
     tolerance,
 )
 from oamrf_core.solvers.greedy.pursuit import Fit, least_squares
-from oamrf_core.solvers.system import System
+from oamrf_core.solvers.system import Dictionary, System
+from oamrf_core.transforms.bases import Basis
 from oamrf_core.transforms.wavelets import WAVELETS
 
 _REFRESH = 25  # sweeps between exact residuals, since single precision drifts
 _MEMORY = 5  # during burn-in, the estimate is an average over about this many sweeps
-_WARM_UP = 40  # sweeps that ignore the children, who would otherwise lock in the overfull tree of the start
+_WARM_UP = 40  # sweeps that ignore the children: at the start too many are on, and they would hold their parents on
 _FEWEST_SAMPLES = 400
 _NO_DRAWS = np.empty((0, 2))
 
@@ -57,9 +58,11 @@ class Chain:
 class TreeState:
     """``x`` and ``support`` are the chain's own, or a sampler's running means.
 
-    ``spread`` is the variance of each coefficient or, for a sampler, of each pixel.
+    ``spread`` is the variance of each coefficient or, for a sampler, of each pixel. ``D`` is the system's dictionary
+    in single precision.
     """
 
+    D: Dictionary
     tree: Tree
     model: Model
     chain: Chain
@@ -80,6 +83,7 @@ class _TreeStructured(Solver[TreeState]):
     }
 
     def init(self, system: System) -> TreeState:
+        system = replace(system, D=_single_precision(system.D))
         tree, zero = Tree.of(system.basis), np.zeros(system.basis.size)
         # Sweeps alone would take thousands of steps over scaling coefficients that structured patterns confound.
         start = least_squares(system, np.flatnonzero(tree.levels == 0), Fit(zero, system.y), 0.5)
@@ -88,7 +92,7 @@ class _TreeStructured(Solver[TreeState]):
         precisions = np.full(len(on), 1 / power)
         precisions[0] = 1 / max(start.x @ start.x / tree.sizes[0], power)
         model = Model(precisions, _scaling_on(np.log(on / off)), power / 100)
-        return TreeState(tree, model, Chain(start.x, zero, zero, zero, start.residual), start.x, zero, zero)
+        return TreeState(system.D, tree, model, Chain(start.x, zero, zero, zero, start.residual), start.x, zero, zero)
 
     def internals(self, system: System, state: TreeState) -> Internals:
         maps = {
@@ -128,13 +132,13 @@ class TreeVB(_TreeStructured):
         active = tree.totals(chain.on)
         learned = (VAGUE + active / 2) / (VAGUE + tree.totals(chain.x**2 + chain.variance) / 2)
         on, off = np.add(_beta_priors(tree), tree.counts(chain.on))
-        misfit = chain.residual @ chain.residual + system.D.column_energies @ chain.variance
+        misfit = chain.residual @ chain.residual + state.D.column_energies @ chain.variance
         model = Model(
             np.where(active > 1e-3, learned, state.model.precisions),
             _scaling_on(digamma(on) - digamma(off)),
             float(VAGUE + misfit / 2) / (VAGUE + len(system.y) / 2),
         )
-        return TreeState(tree, model, chain, chain.x, chain.on, chain.variance, state.sweeps + 1)
+        return TreeState(state.D, tree, model, chain, chain.x, chain.on, chain.variance, state.sweeps + 1)
 
     def pixel_variance(self, system: System, state: TreeState) -> Array:
         return system.pixel_variance(state.spread)
@@ -182,7 +186,7 @@ class TreeMCMC(_TreeStructured):
         change = chain.x - state.x
         spread = (1 - share) * (state.spread + share * system.pixels(change) ** 2)
         support = state.support + share * (chain.on - state.support)
-        return TreeState(tree, model, chain, state.x + share * change, support, spread, sweeps)
+        return TreeState(state.D, tree, model, chain, state.x + share * change, support, spread, sweeps)
 
     def converged(self, old: TreeState, new: TreeState) -> bool:
         return new.sweeps >= self.burn_in + _FEWEST_SAMPLES and super().converged(old, new)
@@ -195,14 +199,14 @@ def sweep(
     system: System, state: TreeState, rng: np.random.Generator | None = None, *, heed_children: bool = False
 ) -> Chain:
     """Update each coefficient in turn, coarse levels first: to a draw given ``rng``, otherwise to its mean."""
-    tree, model, atoms = state.tree, state.model, system.D.atoms
+    tree, model, atoms = state.tree, state.model, state.D.atoms
     x, on = state.chain.x.copy(), state.chain.on.copy()
     residual = state.chain.residual if state.sweeps % _REFRESH else system.y - Matrix(atoms).forward(x)
     residual = residual.astype(atoms.dtype)
     draws = _NO_DRAWS if rng is None else np.column_stack([rng.random(len(x)), rng.standard_normal(len(x))])
     variance, evidence = _sweep(
         atoms.T,
-        system.D.column_energies,
+        state.D.column_energies,
         tree.order,
         tree.levels,
         tree.parents,
@@ -216,6 +220,14 @@ def sweep(
         residual,
     )
     return Chain(x, on, variance, evidence, residual.astype(np.float64))
+
+
+def _single_precision(D: Dictionary) -> Dictionary:
+    """A sweep's time goes on reading the matrix, and set-up's on writing it, so both gain from halving its bytes."""
+    if D.lengths.min() == D.lengths.max() == 1:
+        return Dictionary(Matrix(D.A.dense().astype(np.float32, copy=False)), D.basis)
+    # Columns that were brought to one length are already transformed.
+    return Dictionary(Matrix(D.atoms.astype(np.float32, copy=False)), Basis("identity", D.basis.shape))
 
 
 def _beta_priors(tree: Tree) -> tuple[Array, Array]:
