@@ -17,7 +17,7 @@ from oamrf_core.transforms.neighbourhood import CROSS, Neighbourhood
 BETA_ON, BETA_OFF = 0.1, 0.9
 
 _POOLED_STEPS, _WINDOW_STEPS = 2, 3  # of Newton's method, from the last iteration's fit
-_POOLED_BOUNDS = (0, 0, -8), (4, 4, 4)
+_POOLED_BOUNDS = (0, 0, -8), (4, 4, 4)  # the least and the most of ``SupportPrior.pooled``
 _WINDOW_RIDGE, _MAX_WINDOW_WEIGHT = 2.0, 0.5
 _MAX_SPIN = 0.99
 _LEAST_PULL = 1e-3

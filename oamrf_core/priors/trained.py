@@ -11,7 +11,7 @@ from oamrf_core.priors.boltzmann import BoltzmannMachine, fit_machine
 from oamrf_core.transforms.bases import Basis
 
 _NEGLIGIBLE = 1e-9  # of an image's largest coefficient
-_MOSTLY_ZERO = 0.5
+_MOSTLY_ZERO = 0.5  # an image is sparse if at most this share of its coefficients is non-zero
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ _PARTS = {
 
 
 class _Stacked(Neighbourhood):
-    """A graph for supports (N, count). With ``pooled``, a window takes in every signal, so all share one prior."""
+    """One graph for many supports, a column each. If ``pooled``, windows sum over all columns, which share a prior."""
 
     def __init__(self, graph: Neighbourhood, count: int, pooled: bool) -> None:
         super().__init__(graph.table)

@@ -18,6 +18,7 @@ from oamrf_core.experiments.papers.boltzmann_machines import (
     divergence,
     random_machine,
 )
+from oamrf_core.experiments.papers.oamrf_figures import FULL_RATES, QUICK_SNRS, RATE, SNR_DB, around_the_usual
 from oamrf_core.metrics import nmse, support_f1
 from oamrf_core.recovery import iterate
 from oamrf_core.simulation import simulate
@@ -26,8 +27,6 @@ SOLVERS = ("oamrf", "ta-mrf")
 FAMILIES = ("clustered", "scattered")
 
 _MACHINES = 10
-_RATE, _SNR_DB = 0.3, 30.0
-_RATES, _SNRS_DB = (0.2, 0.25, _RATE, 0.35, 0.4), (10.0, 20.0)
 _MEASURES = ("kl", "f1", "f1_largest", "nmse_db", "cpu_seconds")
 _TRACED = ("kl", "nmse_db")
 _TRACE_LENGTH = 100
@@ -67,12 +66,12 @@ def compare(family: str, rate: float, snr_db: float, solver: str, index: int, tr
 
 def _cases(request: Request) -> list[Case]:
     signals = range(request.count or (1000 if request.full else 30))
-    settings = [(rate, _SNR_DB) for rate in _RATES] + [(_RATE, snr_db) for snr_db in _SNRS_DB]
+    settings = around_the_usual(FULL_RATES, QUICK_SNRS)
     return [
         Case(
             {"family": family, "rate": rate, "snr_db": snr_db, "solver": solver, "signal": index},
             compare,
-            (family, rate, snr_db, solver, index, (rate, snr_db) == (_RATE, _SNR_DB)),
+            (family, rate, snr_db, solver, index, (rate, snr_db) == (RATE, SNR_DB)),
         )
         for family, (rate, snr_db), index, solver in product(FAMILIES, settings, signals, SOLVERS)
     ]
@@ -83,18 +82,18 @@ def _summary(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _figures(table: pd.DataFrame) -> list[Figure]:
-    by_rate, by_noise = table[table["snr_db"] == _SNR_DB], table[table["rate"] == _RATE]
-    traces = by_rate[by_rate["rate"] == _RATE].assign(iteration=lambda rows: [range(1, _TRACE_LENGTH + 1)] * len(rows))
+    by_rate, by_noise = table[table["snr_db"] == SNR_DB], table[table["rate"] == RATE]
+    traces = by_rate[by_rate["rate"] == RATE].assign(iteration=lambda rows: [range(1, _TRACE_LENGTH + 1)] * len(rows))
     figures: list[Figure] = []
     for letter, measure in zip("BA", _TRACED, strict=True):
         column = f"{measure}_trace"
         long = traces[["family", "solver", "iteration", column]].explode(["iteration", column])
         long = long.rename(columns={column: measure}).astype({"iteration": int, measure: float})
         if len(long):
-            title = f"Figure 2{letter}: {title_of(measure)} by iteration, at M/N = {_RATE} and {_SNR_DB:g} dB"
+            title = f"Figure 2{letter}: {title_of(measure)} by iteration, at M/N = {RATE} and {SNR_DB:g} dB"
             figure = curves(long, "iteration", measure, "solver", title=title, facet="family")
             figures.insert(0, figure)
-    for number, rows, x, held in ((10, by_rate, "rate", f"{_SNR_DB:g} dB"), (11, by_noise, "snr_db", f"M/N = {_RATE}")):
+    for number, rows, x, held in ((10, by_rate, "rate", f"{SNR_DB:g} dB"), (11, by_noise, "snr_db", f"M/N = {RATE}")):
         for letter, measure in zip("abcd", ("kl", "f1", "nmse_db", "cpu_seconds"), strict=True):
             if len(rows):
                 title = f"Figure {number}{letter}: {title_of(measure)} at {held}"

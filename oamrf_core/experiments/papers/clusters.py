@@ -1,7 +1,5 @@
 """Appendix 2 of the OA-MRF paper: success rate and error against two methods for clustered sparsity."""
 
-from itertools import product
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -32,7 +30,7 @@ def _cases(request: Request) -> list[Case]:
         if request.full
         else (oamrf_figures.QUICK_RATES, oamrf_figures.QUICK_SNRS)
     )
-    settings = dict.fromkeys([*product(rates, [oamrf_figures.SNR_DB]), *product([oamrf_figures.RATE], snrs)])
+    settings = oamrf_figures.around_the_usual(rates, snrs)
     images = oamrf_figures.panel_images(
         request, oamrf_figures.SPARSE_PANELS, oamrf_figures.FULL_IMAGES if request.full else 2
     )

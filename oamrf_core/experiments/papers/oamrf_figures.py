@@ -32,6 +32,11 @@ EVERY_PANEL: Panels = {
 SPARSE_PANELS: Panels = {"digits": ("identity",), "faces": ("pca",), "pictures": ("db2",)}
 
 
+def around_the_usual(rates: Sequence[float], snrs: Sequence[float]) -> list[tuple[float, float]]:
+    """(M/N, SNR) for each rate at the paper's usual SNR, and for each SNR at its usual rate."""
+    return list(dict.fromkeys([*product(rates, [SNR_DB]), *product([RATE], snrs)]))
+
+
 def panel_images(request: Request, panels: Panels, count: int) -> Iterator[tuple[str, str, int, Sample]]:
     """(panel, transform, seed, image). Each image has its own patterns, and all methods share them."""
     if request.images is None:

@@ -14,7 +14,7 @@ from oamrf_core.transforms.wavelets import WAVELETS
 
 _FULLEST = 0.8  # the most columns in a fit, as a share of M
 _FIRST_SIZE, _LAST_SIZE = 0.02, 0.45  # the sparsities to try, as shares of M
-_GROWTH = 1.1
+_GROWTH = 1.1  # of the sparsity, from one step to the next
 _PATIENCE = 5  # steps without a better fit
 
 

@@ -12,8 +12,8 @@ from oamrf_core.solvers.system import System
 _FULLEST = 0.6  # the largest support to try, as a share of M
 _HEAD_START = 0.125  # of M: added to the size of the support, so that the first steps grow it too
 _NEARLY_BEST = 0.6  # a column comes in with the best one only if its correlation is this share as large
-_FEW = 64  # about this many single columns cost as much as the whole dictionary
-_ROUGH_FIT, _EXACT_FIT = 0.15, 1e-6
+_FEW = 64  # up to this many columns, transforming each when it is picked is cheaper than transforming all of A
+_ROUGH_FIT, _EXACT_FIT = 0.15, 1e-6  # tolerances of ``least_squares``
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from oamrf_core.sensing.operators import Matrix, Operator
 from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Solver
 from oamrf_core.solvers.system import Dictionary, System
 
-_MOST_STEPS = 100
-_LIKE_BLANK = 0.95
-_USUAL_SIZE = 1 / 6  # of M
+_MOST_STEPS = 100  # of conjugate gradients
+_LIKE_BLANK = 0.95  # a fit must score under this share of a blank picture's error to count as better
+_USUAL_SIZE = 1 / 6  # of M: the sparsity to fall back on
 EXACT = 1e-14
 """A squared residual below this share of |y|^2 is rounding."""
 
@@ -63,7 +63,7 @@ class Pursuit(Solver[PursuitState]):
 
     fit_cost: ClassVar[float]
     choice_cost: ClassVar[float]
-    most_fallback_error: ClassVar[float] = 1.45  # times the error of a blank picture; a fit to pure noise scores more
+    most_fallback_error: ClassVar[float] = 1.45  # times a blank picture's error; past it the fallback is noise
     min_iterations = 1
     map_info = {
         **COMMON_MAPS,
@@ -92,11 +92,11 @@ class Pursuit(Solver[PursuitState]):
             score -= np.log1p(-size / (rows + 1)) * (self.fit_cost + self.choice_cost * np.log(columns / size))
             unchosen = np.clip(np.count_nonzero(fit.x) - size, 0, rows)  # a scaling block that is always kept
             score -= 2 * np.log1p(-unchosen / (rows + 1))
-        is_usual = not self.sparsity and state.size < _USUAL_SIZE * rows <= size
+        reached_usual_size = not self.sparsity and state.size < _USUAL_SIZE * rows <= size
         nothing_stands_out = state.best_score > np.log(_LIKE_BLANK * columns)
         state = replace(state, latest=fit, tried=tried, size=size, stalls=state.stalls + 1)
         if score < state.best_score or (
-            is_usual and nothing_stands_out and score < np.log(self.most_fallback_error * columns)
+            reached_usual_size and nothing_stands_out and score < np.log(self.most_fallback_error * columns)
         ):
             return replace(state, best=fit, best_size=size, best_score=min(score, state.best_score), stalls=0)
         return state

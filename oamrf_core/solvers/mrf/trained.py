@@ -11,9 +11,9 @@ from oamrf_core.solvers.base import FACTORISING_ENTRIES, Solver, State, guard_sw
 from oamrf_core.solvers.common.heavy_noise import variance_shrinkage
 from oamrf_core.solvers.system import System
 
-_LEAST_NOISE = 1e-8  # of the measurements' power: below it, 1 - g S of an active site is lost in rounding
+_LEAST_NOISE = 1e-8  # of the measurements' power: below it, an active site's posterior variance is lost in rounding
 _SHRINKAGE = 15.0
-_MOST_NOISE = 0.1  # above it, the search may settle for "all is noise" before it has found a cluster
+_MOST_NOISE = 0.1  # of that power: above it, the search may settle for "all is noise" before it has found a cluster
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from oamrf_core.solvers.system import System
 from oamrf_core.transforms.neighbourhood import Neighbourhood
 
 _LARGEST_CORRELATION = 0.99
-_SHRINKAGE, _VARIANCE_COST, _UNCORRECTED_ITERATIONS = 3.0, 1.5, 20
+_SHRINKAGE, _VARIANCE_COST = 3.0, 1.5  # the strengths of the two guards in ``heavy_noise``
+_UNCORRECTED_ITERATIONS = 20  # before ``corrected_noise`` takes over from the authors' rule
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class BlockSBL(SparseBayes[BlockState]):
         kept = np.flatnonzero(state.prior[::size])
         gamma = state.prior[::size][kept]
         # In the coordinates t, where a block is root @ t, the prior is diagonal.
-        root = np.linalg.cholesky(_pattern(state.correlation, size))
+        root = np.linalg.cholesky(_within_block(state.correlation, size))
         rows = root.T @ state.columns[kept]
         atoms = rows.reshape(-1, count).T
         posterior = GaussianPosterior(atoms, system.y, np.repeat(gamma, size), state.noise)
@@ -101,8 +102,8 @@ class BlockSBL(SparseBayes[BlockState]):
         moments = variances + means[:, :, None] * means[:, None, :]
 
         correlation = _correlation(moments, gamma) if self.correlated and size > 1 else 0.0
-        pattern = _pattern(correlation, size)
-        inverse = np.linalg.inv(pattern)
+        correlations = _within_block(correlation, size)
+        inverse = np.linalg.inv(correlations)
         if self.noise_rule == "low-snr":
             absorbed = np.sum(variances * _grams(state.columns[kept]))
         else:
@@ -114,9 +115,9 @@ class BlockSBL(SparseBayes[BlockState]):
         if self.rule == "em":
             learned = _traces(moments, inverse) / size
         else:
-            evidence = means @ unroot.T @ unroot  # gamma u
-            seen = np.maximum(_traces(information, pattern), np.finfo(float).tiny)
-            learned = np.sqrt(np.sum(evidence @ pattern * evidence, axis=1) / seen)
+            evidence = means @ unroot.T @ unroot  # gamma_k u_k, in the notation above
+            seen = np.maximum(_traces(information, correlations), np.finfo(float).tiny)
+            learned = np.sqrt(np.sum(evidence @ correlations * evidence, axis=1) / seen)
         if self._guarded:
             learned *= variance_shrinkage(noise, system.y, _SHRINKAGE)
             learned *= visibility(np.einsum("kim,kim->k", rows, rows) / size, noise)
@@ -146,7 +147,8 @@ class BlockSBL(SparseBayes[BlockState]):
         return replace(shared, maps={"support": state.prior > 0, **shared.maps}, edges=edges)
 
 
-def _pattern(correlation: float, size: int) -> Array:
+def _within_block(correlation: float, size: int) -> Array:
+    """B: the correlations between a block's coefficients."""
     return toeplitz(correlation ** np.arange(size))
 
 

@@ -11,7 +11,7 @@ from oamrf_core.solvers.sbl.sparse_bayes import SBLState, SparseBayes, first_gue
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.neighbourhood import Neighbourhood
 
-_HYPERPRIOR = 1e-10  # the authors' b, c and d
+_HYPERPRIOR = 1e-10  # the Gamma priors' rates, and the noise prior's shape: the authors' b, c and d
 _LARGEST_PRECISION = 1e10
 
 

@@ -11,9 +11,9 @@ from oamrf_core.solvers.common.posterior import GaussianPosterior
 from oamrf_core.solvers.sbl.sparse_bayes import SBLState, SparseBayes, first_guess, starting_noise
 from oamrf_core.solvers.system import System
 
-_RESIDUAL_OFFSET = 1e-5
+_RESIDUAL_OFFSET = 1e-5  # keeps a single measurement's noise above zero
 _LEAST_VARIANCE = 1e-30
-_SHRINKAGE = 0.4
+_SHRINKAGE = 0.4  # the strength of ``variance_shrinkage``
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from oamrf_core.solvers.common.leave_one_out import Gaussians
 _PROBES = 16
 _LEAST_POWER = 1e-12
 _MOST_DIVERGENCE = 0.95
-_ALIKE = 1.3  # independent patterns give 1, tomography 1.4, and blur or coarse speckle more
+_ALIKE = 1.3  # the spread of D D' over that of independent patterns: tomography gives 1.4, and blur more
 
 
 class Mixture(NamedTuple):
@@ -44,7 +44,7 @@ class ProbedDictionary:
         means, squares = tree.totals(rough) / sizes, tree.totals(rough**2) / sizes
         chance = np.sqrt(2 / (_PROBES * np.minimum(sizes, D.shape[0])))
         typical = np.where(np.abs(means - 1) > 3 * chance, means, 1)
-        # The share of a level's spread of energies that is not the probes' own error.
+        # Each estimate is shrunk to its level's, by the share of the level's variance that is sampling error.
         real = 1 - 2 / (_PROBES + 2) * squares / np.maximum(squares - means**2, 1e-12)
         trust = np.where(real > 0.5, real, 0)
         energies = typical[tree.levels] + trust[tree.levels] * (rough - means[tree.levels])
@@ -118,6 +118,6 @@ def amp_step(
     residual = y - sensing.D.forward(x)
     z = old.z + damping * (residual + (onsager - 1) * old.z)
     centre = old.centre + damping * (x - old.centre)
-    # The model can take all the noise for fine detail, so report at least the estimate's own standard error.
+    # Noise and fine detail look alike, so the noise is put no lower than the standard error of ``power``.
     noise = power * max(1 - onsager, min((2 / len(y)) ** 0.5, 1))
     return Messages(x, variance, centre, z, noisy, evidence, divergence, float(residual @ residual), noise)
