@@ -29,7 +29,7 @@ from oamrf_core.experiments.tuning.tune import tune
 from oamrf_core.gallery import gallery_image
 from oamrf_core.ui.pages.tune.chart import sweep_chart
 from oamrf_core.ui.pages.tune.plan import Plan
-from oamrf_core.ui.pages.tune.work import SweepWork
+from oamrf_core.ui.pages.tune.plan_cases import SweepWork
 
 TRIALS, REPEATS, SIZE = 20, 3, 20
 SEARCHES = [

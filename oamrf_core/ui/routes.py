@@ -16,10 +16,10 @@ from oamrf_core.ui.jobs.runs import STORE
 from oamrf_core.ui.jobs.scheduler import QUEUE
 from oamrf_core.ui.jobs.view_session import SESSIONS, ViewSession
 from oamrf_core.viewer import exports
+from oamrf_core.viewer.classroom_limits import MEGABYTE
 from oamrf_core.viewer.packets import Packet
 from oamrf_core.viewer.recording import Recording, Track
 from oamrf_core.viewer.run_file import run_file_bytes
-from oamrf_core.viewer.sharing import MEGABYTE
 
 _LONGEST_POLL_SECONDS = 2.0
 _LOOK_SECONDS, _GATHER_SECONDS = 0.02, 0.06

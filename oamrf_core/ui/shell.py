@@ -5,7 +5,7 @@ import streamlit as st
 from oamrf_core._support.paths import ASSETS
 from oamrf_core.solvers.registry import plugin_names, solver_class
 from oamrf_core.viewer.assets import stylesheet
-from oamrf_core.viewer.sharing import is_shared
+from oamrf_core.viewer.classroom_limits import is_shared
 
 _PLUGIN_POLL_SECONDS = 1
 _SHARING_NOTICE = (

@@ -14,10 +14,10 @@ from oamrf_core.result import Result, Status
 from oamrf_core.solvers.base import Solver
 from oamrf_core.solvers.registry import AnySolver, make_solver, solver_class, solver_name
 from oamrf_core.transforms.catalogue import transform_title
-from oamrf_core.viewer import extras
+from oamrf_core.viewer.classroom_limits import allowance
 from oamrf_core.viewer.frames import frame_bytes, kept_iterations, make_frame, picture_frame, picture_layer, stride
+from oamrf_core.viewer.on_demand import extra_frames, extra_names, picture_count
 from oamrf_core.viewer.recording import About, Frame, Heading, Layer, Recording, Track
-from oamrf_core.viewer.sharing import allowance
 from oamrf_core.viewer.sources import Source
 
 T = TypeVar("T")
@@ -63,9 +63,9 @@ def record(
             tracks.append(Track(str(index), about, "failed", str(error), True))
         results.append(result)
     made = {}
-    for name in extras.extra_names(source):
+    for name in extra_names(source):
         if name not in without:
-            frames, _ = _run_out(extras.extra_frames(name, source, tracks[0], results))
+            frames, _ = _run_out(extra_frames(name, source, tracks[0], results))
             made[name] = Track(name, About(), Status.CONVERGED.value, "", True, frames)
     del problem
     return Recording(make_heading(source, layout), truth_layer(source), tuple(tracks), made)
@@ -106,7 +106,7 @@ def make_heading(source: Source, layout: PageLayout) -> Heading:
         source.grid[0] * source.grid[1],
         source.measurements,
         layout,
-        pictures=extras.picture_count(source),
+        pictures=picture_count(source),
         readings=source.scene.acquisition.kind.readings if source.scene else Heading.readings,
         levels=() if source.truth is None else metrics.value_range(source.truth),
     )

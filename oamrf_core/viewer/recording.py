@@ -140,7 +140,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Recording:
-    """A track for each method, and the ``extras`` by name: tracks that only some panels need (see ``extras.py``)."""
+    """A track for each method, and the ``extras`` by name: tracks that only some panels need (see ``on_demand.py``)."""
 
     heading: Heading
     truth: Layer | None

@@ -13,11 +13,11 @@ import numpy as np
 from oamrf_core.arrays import Array
 from oamrf_core.errors import InputError
 from oamrf_core.solvers.registry import SOLVERS, solver_class
+from oamrf_core.viewer.classroom_limits import MEGABYTE, allowance
 from oamrf_core.viewer.exports import settled
-from oamrf_core.viewer.extras import MOST_FILM_FRAMES
 from oamrf_core.viewer.frames import MAX_DRAWN_PIXELS, MOST_FRAMES, frame_bytes
+from oamrf_core.viewer.on_demand import MOST_FILM_FRAMES
 from oamrf_core.viewer.recording import Frame, Layer, Recording
-from oamrf_core.viewer.sharing import MEGABYTE, allowance
 
 FORMAT, VERSION = "oamrf-run", 2
 

@@ -16,7 +16,7 @@ from oamrf_core.experiments.setup import Scene
 from oamrf_core.files.images import load_image
 from oamrf_core.problem import Problem
 from oamrf_core.sensing.masks import read_mask
-from oamrf_core.viewer.sharing import allowance
+from oamrf_core.viewer.classroom_limits import allowance
 from oamrf_core.viewer.thumbnails import png_bytes
 
 OWN_IMAGE = "own"

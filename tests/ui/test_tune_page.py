@@ -21,11 +21,11 @@ from oamrf_core.solvers.registry import SOLVERS, add_plugin
 from oamrf_core.ui.pages.tune.chart import sweep_chart
 from oamrf_core.ui.pages.tune.link import from_query, to_query
 from oamrf_core.ui.pages.tune.plan import Plan, axes_of, axis_values
+from oamrf_core.ui.pages.tune.plan_cases import make_work, points_of
 from oamrf_core.ui.pages.tune.presets import PRESETS
 from oamrf_core.ui.pages.tune.queued_cases import Work
 from oamrf_core.ui.pages.tune.run_summaries import pinned_data
 from oamrf_core.ui.pages.tune.visit import Visit, csv_of
-from oamrf_core.ui.pages.tune.work import make_work, points_of
 from oamrf_core.viewer.links import read_query
 
 SMALL = Plan(("omp", "oracle"), x_values="0.4, 0.8", size=12, count=3, options=(("omp.max_iter", 20),))

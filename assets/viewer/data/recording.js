@@ -20,7 +20,7 @@ export class Recording {
   truth = null;
   transforms = {};
   tracks = []; // one for each method
-  extras = new Map(); // tracks that only some panels need, by name (oamrf_core/viewer/extras.py)
+  extras = new Map(); // tracks that only some panels need, by name (oamrf_core/viewer/on_demand.py)
 
   // Takes in a packet. The first one brings the heading.
   add(buffer) {

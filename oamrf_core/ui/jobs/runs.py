@@ -8,9 +8,9 @@ from collections.abc import Callable, Generator, Hashable
 from oamrf_core._support.stopwatch import Stopwatch
 from oamrf_core.result import Result, Status
 from oamrf_core.ui.jobs.scheduler import QUEUE, Job
+from oamrf_core.viewer.classroom_limits import MEGABYTE
 from oamrf_core.viewer.frames import frame_bytes
 from oamrf_core.viewer.recording import About, Frame, Track
-from oamrf_core.viewer.sharing import MEGABYTE
 
 _FRAME_OVERHEAD = 3000  # the Python objects around the arrays
 

@@ -13,7 +13,7 @@ from collections.abc import Generator
 from typing import Any, Generic, TypeVar
 
 from oamrf_core.errors import InputError
-from oamrf_core.viewer.sharing import MEGABYTE
+from oamrf_core.viewer.classroom_limits import MEGABYTE
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from oamrf_core.result import Result, Status
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.ui.jobs.runs import STORE, BackgroundRun
 from oamrf_core.ui.jobs.scheduler import BYTES_A_PIXEL
-from oamrf_core.viewer.extras import extra_frames, extra_names
+from oamrf_core.viewer.on_demand import extra_frames, extra_names
 from oamrf_core.viewer.python_export import script_for
 from oamrf_core.viewer.recorder import (
     PageLayout,

@@ -15,8 +15,8 @@ from oamrf_core.experiments.tuning.ranges import round_values
 from oamrf_core.options import Option, Value
 from oamrf_core.ui.pages.tune.link import to_query
 from oamrf_core.ui.pages.tune.plan import OPTION, Plan, axes_of, axis_title, grid_of
+from oamrf_core.ui.pages.tune.plan_cases import SearchWork, SweepWork
 from oamrf_core.ui.pages.tune.run_summaries import Data, point_summary
-from oamrf_core.ui.pages.tune.work import SearchWork, SweepWork
 
 _LOWER_IS_BETTER = ("nmse_db", "cpu_seconds", "iterations")
 _CHOICES = (OPTION, "transform", "sensing")  # along other axes the best is at one end, and says nothing

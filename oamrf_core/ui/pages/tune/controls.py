@@ -20,8 +20,8 @@ from oamrf_core.ui.controls.widgets import Options, bound, option_widget, option
 from oamrf_core.ui.pages.tune.link import from_query, to_query
 from oamrf_core.ui.pages.tune.own_data import own_data_control
 from oamrf_core.ui.pages.tune.plan import OPTION, Plan, axes_of, axis_title
+from oamrf_core.ui.pages.tune.plan_cases import OwnData
 from oamrf_core.ui.pages.tune.presets import PRESETS
-from oamrf_core.ui.pages.tune.work import OwnData
 from oamrf_core.ui.state.page_state import PageState
 from oamrf_core.viewer.settings import Setup
 

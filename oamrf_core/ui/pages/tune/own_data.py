@@ -6,7 +6,7 @@ from oamrf_core.errors import InputError
 from oamrf_core.experiments.datasets import Dataset
 from oamrf_core.files.images import IMAGE_TYPES, read_picture
 from oamrf_core.ui.controls.widgets import plain
-from oamrf_core.ui.pages.tune.work import OwnData
+from oamrf_core.ui.pages.tune.plan_cases import OwnData
 from oamrf_core.ui.pages.your_data.state import open_problem
 
 _MOST_PICTURES = 20

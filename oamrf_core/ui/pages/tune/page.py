@@ -11,11 +11,11 @@ from oamrf_core.ui.pages.tune.chart import search_chart, sweep_chart
 from oamrf_core.ui.pages.tune.controls import STATE, presentation, sidebar
 from oamrf_core.ui.pages.tune.link import to_query
 from oamrf_core.ui.pages.tune.plan import Plan
+from oamrf_core.ui.pages.tune.plan_cases import ExperimentWork, SearchWork, SweepWork
 from oamrf_core.ui.pages.tune.queued_cases import Work
 from oamrf_core.ui.pages.tune.results import show_answer, show_experiment
 from oamrf_core.ui.pages.tune.run_summaries import pinned_data
 from oamrf_core.ui.pages.tune.visit import MAX_PINNED_RUNS, Visit, csv_of
-from oamrf_core.ui.pages.tune.work import ExperimentWork, SearchWork, SweepWork
 from oamrf_core.ui.state.page_state import show_notes
 from oamrf_core.viewer.assets import es_module, stylesheet
 

@@ -12,7 +12,7 @@ from oamrf_core.experiments.engine import Rounds
 from oamrf_core.experiments.recoveries import Recovery
 from oamrf_core.ui.jobs.scheduler import QUEUE, Job
 from oamrf_core.ui.pages.tune.plan import Plan
-from oamrf_core.viewer.sharing import allowance, is_shared
+from oamrf_core.viewer.classroom_limits import allowance, is_shared
 from oamrf_core.viewer.thumbnails import data_url
 
 _REMEMBERED_ROWS = 6000

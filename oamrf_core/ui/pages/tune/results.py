@@ -9,7 +9,7 @@ from oamrf_core.experiments.engine import sound_rows
 from oamrf_core.experiments.labels import readable, rounded
 from oamrf_core.experiments.store import TableLayout
 from oamrf_core.ui.controls.widgets import download_button, plain
-from oamrf_core.ui.pages.tune.work import ExperimentWork, SearchWork
+from oamrf_core.ui.pages.tune.plan_cases import ExperimentWork, SearchWork
 from oamrf_core.ui.pages.your_data.state import STATE as YOUR_DATA
 from oamrf_core.ui.state.shared_setup import open_in_live
 

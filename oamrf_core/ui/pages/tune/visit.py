@@ -8,8 +8,8 @@ from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.store import TableLayout
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.ui.pages.tune.plan import Plan
+from oamrf_core.ui.pages.tune.plan_cases import OwnData, SweepWork, make_work
 from oamrf_core.ui.pages.tune.queued_cases import Work
-from oamrf_core.ui.pages.tune.work import OwnData, SweepWork, make_work
 
 MAX_PINNED_RUNS = 12
 MAX_KEPT_SWEEPS = 2

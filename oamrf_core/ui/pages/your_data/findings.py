@@ -19,8 +19,8 @@ from oamrf_core.problem import Problem
 from oamrf_core.result import Result
 from oamrf_core.ui.controls.widgets import download_button, markdown_table, plain, preview
 from oamrf_core.ui.jobs.scheduler import Job
+from oamrf_core.ui.pages.your_data.checked_problem import CheckedProblem
 from oamrf_core.ui.pages.your_data.state import ORDER_LABELS, choose
-from oamrf_core.ui.pages.your_data.study import Study
 
 _POLL_SECONDS = 0.2
 _SAVED = {".png": "Picture (PNG)", ".tif": "Float TIFF", ".npy": "NumPy", ".mat": "MATLAB"}
@@ -57,10 +57,10 @@ def show_verdict(place: DeltaGenerator, jobs: dict[Method, Job[Check]]) -> None:
         alert(plain(str(best)), icon=":material/warning:")
 
 
-def offer_mending(place: DeltaGenerator, jobs: dict[Method, Job[Check]], study: Study) -> None:
+def offer_mending(place: DeltaGenerator, jobs: dict[Method, Job[Check]], checked: CheckedProblem) -> None:
     if (best := _best(jobs)) and best.slip:
         note = f"As the check suggested, this was mended: {best.slip.description}"
-        place.button("Recover it that way", on_click=study.mend, args=(best.slip.problem, note), type="primary")
+        place.button("Recover it that way", on_click=checked.mend, args=(best.slip.problem, note), type="primary")
 
 
 def _best(jobs: dict[Method, Job[Check]]) -> Check | None:

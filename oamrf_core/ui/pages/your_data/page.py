@@ -10,10 +10,10 @@ from oamrf_core.files.layout.load_options import Ambiguous, NoPatterns
 from oamrf_core.files.problems import describe
 from oamrf_core.ui.controls.widgets import download_button, plain
 from oamrf_core.ui.pages.your_data import findings
+from oamrf_core.ui.pages.your_data.checked_problem import CheckedProblem
 from oamrf_core.ui.pages.your_data.controls import ask, changing_files, file_control, method_controls, reading_controls
 from oamrf_core.ui.pages.your_data.pattern_maker import pattern_maker
-from oamrf_core.ui.pages.your_data.state import STATE, choose, current_study, uploads
-from oamrf_core.ui.pages.your_data.study import Study
+from oamrf_core.ui.pages.your_data.state import STATE, choose, current_problem, uploads
 from oamrf_core.ui.pages.your_data.uploads import EXAMPLE_NAME, example_file
 from oamrf_core.ui.state.page_state import show_notes
 from oamrf_core.ui.viewer import show_viewer
@@ -55,8 +55,8 @@ def your_data_page() -> None:
         messages.caption(aside)
     try:
         with messages, st.spinner("Reading the files…"):
-            study = current_study()
-        _recover(study, messages)
+            checked = current_problem()
+        _recover(checked, messages)
     except Ambiguous as doubt:
         with messages:
             ask(doubt)
@@ -89,8 +89,8 @@ def _welcome() -> None:
         )
 
 
-def _recover(study: Study, messages: DeltaGenerator) -> None:
-    source, settings = Source.measured(study.problem), STATE.value
+def _recover(checked: CheckedProblem, messages: DeltaGenerator) -> None:
+    source, settings = Source.measured(checked.problem), STATE.value
     with st.sidebar:
         method_controls(source)
     verdict, mending = messages.empty(), messages.empty()
@@ -98,8 +98,8 @@ def _recover(study: Study, messages: DeltaGenerator) -> None:
     session = show_viewer(
         source, settings.methods, key="data", panels=None if settings.shows_maps else pictures, notify=True
     )
-    checks, sketches, result = study.checks(settings.methods), study.sketches(), session.result(0)
-    other_level = study.other_dark_level(settings.method)
+    checks, sketches, result = checked.checks(settings.methods), checked.sketches(), session.result(0)
+    other_level = checked.other_dark_level(settings.method)
     if other_level:
         messages.info("The readings cannot settle the dark level, so both pictures are below.", icon=":material/help:")
     if result and result.status.is_trouble:
@@ -113,17 +113,17 @@ def _recover(study: Study, messages: DeltaGenerator) -> None:
     table = ranking.empty()
     ranking.caption("Each predicts the same held-out measurements. Lower is better; a gap of 10% can be chance.")
     with saving:
-        findings.show_downloads(settings.method, result, study.file.name)
+        findings.show_downloads(settings.method, result, checked.file.name)
     st.markdown("**How the files were read**")
-    notes = [describe(study.problem), *(result.notes if result else study.problem.notes)]
+    notes = [describe(checked.problem), *(result.notes if result else checked.problem.notes)]
     st.caption("\n".join(f"- {plain(note)}" for note in notes))
 
     def draw() -> None:
         findings.show_verdict(verdict, checks)
         findings.show_ranking(table, checks)
-        findings.show_orders(orders, sketches, study.settled.order or "C")
+        findings.show_orders(orders, sketches, checked.settled.order or "C")
 
     findings.follow([*checks.values(), sketches, *filter(None, [other_level])], draw, st.empty())
-    findings.offer_mending(mending, checks, study)
+    findings.offer_mending(mending, checks, checked)
     if other_level and other_level.items and result:
         findings.show_dark_levels(doubt, result, *other_level.items[0])

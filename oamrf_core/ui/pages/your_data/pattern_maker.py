@@ -15,7 +15,7 @@ from oamrf_core.files.writing import write_zip
 from oamrf_core.options import options_of
 from oamrf_core.ui.controls.widgets import bound, download_button, option_widget, plain, preview
 from oamrf_core.ui.pages.your_data.state import STATE
-from oamrf_core.viewer.sharing import is_shared
+from oamrf_core.viewer.classroom_limits import is_shared
 
 _MOST_PIXELS = {False: 5_000_000_000, True: 200_000_000}  # in all the pictures, alone and when the app is shared
 _LARGEST_SIDE = 128

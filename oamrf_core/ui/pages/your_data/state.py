@@ -1,4 +1,4 @@
-"""The Your data page's settings and link, and the visitor's files and study, which no link can carry."""
+"""The Your data page's settings and link, and the visitor's files and their problem, which no link can carry."""
 
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -14,7 +14,7 @@ from oamrf_core.files.problems import SENSING_TITLES
 from oamrf_core.holdout import USUAL_SOLVERS
 from oamrf_core.problem import Problem
 from oamrf_core.solvers.registry import SOLVERS, plugin_names
-from oamrf_core.ui.pages.your_data.study import Study
+from oamrf_core.ui.pages.your_data.checked_problem import CheckedProblem
 from oamrf_core.ui.pages.your_data.uploads import EXAMPLE_DIGEST, Uploads
 from oamrf_core.ui.state.page_state import PageState
 from oamrf_core.viewer.links import method_query, read_method
@@ -96,7 +96,7 @@ def follow_uploads() -> None:
     """Call this after a change of files. Other files than before start with no choice made."""
     files, settings = uploads(), STATE.value
     if "y" not in files.files:
-        st.session_state.pop("data.study", None)  # or it would hold the removed files' arrays
+        st.session_state.pop("data.checked", None)  # or it would hold the removed files' arrays
     STATE.update(
         files=files.names, digest=files.digest, typed=settings.typed if files.digest == settings.digest else {}
     )
@@ -107,28 +107,28 @@ def choose(name: str, text: str) -> None:
     STATE.update(typed={key: value for key, value in (STATE.value.typed | {name: text.strip()}).items() if value})
 
 
-def current_study() -> Study:
+def current_problem() -> CheckedProblem:
     """The same object, or the same refusal, for as long as the files and their reading stay the same."""
     file, reading = uploads().variables("y"), STATE.value.reading()
     assert file
     key = uploads().names, uploads().digest, reading
-    held_key, study = st.session_state.get("data.study", (None, None))
+    held_key, checked = st.session_state.get("data.checked", (None, None))
     if key != held_key:
-        if isinstance(study, Study):
-            study.close()
+        if isinstance(checked, CheckedProblem):
+            checked.close()
         try:
-            study = Study(file, uploads().variables("A"), reading)
+            checked = CheckedProblem(file, uploads().variables("A"), reading)
         except InputError as refusal:
-            study = refusal
-        st.session_state["data.study"] = key, study
-    if isinstance(study, InputError):
-        raise study.with_traceback(None)
-    return study
+            checked = refusal
+        st.session_state["data.checked"] = key, checked
+    if isinstance(checked, InputError):
+        raise checked.with_traceback(None)
+    return checked
 
 
 def open_problem() -> Problem | None:
     """The measurements that the visitor has open on this page, for other pages."""
     try:
-        return current_study().problem if "y" in uploads().files else None
+        return current_problem().problem if "y" in uploads().files else None
     except InputError:
         return None

@@ -25,7 +25,7 @@ from oamrf_core.files.sources import Budget, Variables
 from oamrf_core.gallery import gallery_image
 from oamrf_core.problem import Problem
 from oamrf_core.simulation import simulate
-from oamrf_core.viewer.sharing import allowance, is_shared
+from oamrf_core.viewer.classroom_limits import allowance, is_shared
 
 EXAMPLE_NAME = "example.mat"
 EXAMPLE_DIGEST = "0" * 8  # not its checksum, which changes with the date that a .mat file holds

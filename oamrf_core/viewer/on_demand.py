@@ -14,9 +14,9 @@ from oamrf_core.result import Result
 from oamrf_core.sensing.operators import as_operator
 from oamrf_core.sensing.pictures import SensingPicture, measured_picture, naive_picture
 from oamrf_core.transforms.catalogue import make_basis
+from oamrf_core.viewer.classroom_limits import allowance
 from oamrf_core.viewer.frames import finite, first_picture, map_layer, picture_layer, picture_scores, stride
 from oamrf_core.viewer.recording import Caption, Frame, Layer, Track
-from oamrf_core.viewer.sharing import allowance
 from oamrf_core.viewer.sources import Source
 
 Frames = Generator[Frame | None, None, None]

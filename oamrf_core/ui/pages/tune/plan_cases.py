@@ -22,7 +22,7 @@ from oamrf_core.problem import Problem
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.ui.pages.tune.plan import OPTION, Plan, grid_of
 from oamrf_core.ui.pages.tune.queued_cases import Work
-from oamrf_core.viewer.sharing import is_shared
+from oamrf_core.viewer.classroom_limits import is_shared
 
 OwnData = Dataset | Problem | None
 

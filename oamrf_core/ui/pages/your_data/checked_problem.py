@@ -17,12 +17,12 @@ from oamrf_core.holdout import Check, Split, sketch
 from oamrf_core.problem import Problem
 from oamrf_core.solvers.registry import solver_class
 from oamrf_core.ui.jobs.scheduler import BYTES_A_PIXEL, QUEUE, Job
-from oamrf_core.viewer.sharing import is_shared
+from oamrf_core.viewer.classroom_limits import is_shared
 
 _SHARED_PIXELS = 512 * 512
 
 
-class Study:
+class CheckedProblem:
     """``reading`` is what the visitor asked for, and ``settled`` has the choices that were made for them."""
 
     def __init__(self, file: Variables, matrix: Variables | None, reading: LoadOptions) -> None:
