@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 
+from oamrf_core.sensing.kinds import SENSING
 from tests.browser.harness import chromium, serve
 from tests.browser.viewing import export, press, settle
 
@@ -51,6 +52,15 @@ FIRST_FRAME = """(face) => new Promise((done) => {
   }).observe(viewer, { attributeFilter: ['data-shown', 'data-scene'] });
   face.click();
 })"""
+WATCH_FOR_CHANGE = """(viewer) => {
+  const scene = viewer.dataset.scene;
+  let began;
+  addEventListener('pointerup', () => (began = performance.now()), { capture: true });
+  window.firstFrame = new Promise((done) => new MutationObserver(() => {
+    if (viewer.dataset.scene !== scene && viewer.dataset.shown) done(performance.now() - began);
+  }).observe(viewer, { attributeFilter: ['data-shown', 'data-scene'] }));
+}"""
+KINDS = ("lines", "radial", "tomography", "blur", "motion", "downsample")
 
 
 def new_page(browser):
@@ -94,6 +104,20 @@ def changed_setting(page, app):
     print(f"{'First frame at 32 x 32':32} {np.median(times):6.2f} s after a change, {max(times):.2f} s at worst")
 
 
+def changed_sensing(page, app):
+    """Each kind is chosen from the menu. At these rates, CT has 30 and 60 views."""
+    for rate, kinds in ((0.235, KINDS), (0.47, ["tomography"])):
+        page.goto(f"{app.url}/?image=camera&rate={rate}&sensing=fourier")
+        viewer = wait_for_runs(page)
+        for kind in kinds:
+            page.get_by_role("combobox", name="Sensing").fill(title := SENSING[kind].title)
+            viewer.evaluate(WATCH_FOR_CHANGE)
+            page.get_by_role("option", name=title, exact=True).click()
+            seconds = page.evaluate("window.firstFrame") / 1000
+            scene = wait_for_runs(page).get_attribute("data-scene")
+            print(f"{f'First frame of {kind}':32} {seconds:6.2f} s after a change, for {scene}")
+
+
 def exporting(page):
     press(page, "Go to the end")
     for entry in EXPORTS:
@@ -117,6 +141,7 @@ def main():
         loading(browser, app)
         for size in sizes:
             playback(page, app, size)
+        changed_sensing(page, app)
         changed_setting(page, app)
         exporting(page)
 

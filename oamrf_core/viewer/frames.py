@@ -64,15 +64,14 @@ def graph_layer(edges: Array, sites: int) -> Layer:
 def make_frame(result: Result, detailed: bool, before: Frame | None) -> Frame:
     """The picture and its scores; if ``detailed``, the solver's maps and graph too.
 
-    Error bars can cost several iterations' time, so a run that is not detailed has them only in its last frame.
+    Error bars can cost as much as the whole run, so only its last frame has them.
     """
     problem, truth = result.problem, result.problem.truth
     layers = {"image": picture_layer(result.image, problem.grid)}
     scores = {"residual": result.residual} | picture_scores(result.image, truth)
-    if (detailed or result.status is not Status.RUNNING) and stride(problem.grid) == 1 and result.std is not None:
-        layers["std"] = map_layer(np.atleast_3d(first_picture(result.std, problem.grid)).mean(axis=2))
-        if truth is not None:
-            scores["coverage"] = metrics.coverage(result.image, result.std, truth)
+    if result.status is not Status.RUNNING and stride(problem.grid) == 1:
+        std, coverage = error_bars(result)
+        layers, scores = layers | std, scores | coverage
     if detailed and stride(problem.grid) == 1:
         layers |= _inner_layers(result)
         if "true_support" in layers:
@@ -88,6 +87,15 @@ def make_frame(result: Result, detailed: bool, before: Frame | None) -> Frame:
     return Frame(
         result.iterations, result.cpu_seconds, result.transform, layers, {}, levels, result.products, **finite(scores)
     )
+
+
+def error_bars(result: Result) -> tuple[dict[str, Layer], dict[str, float]]:
+    """The layer "std" and the score "coverage", as far as there are such."""
+    if result.std is None:
+        return {}, {}
+    truth, std = result.problem.truth, first_picture(result.std, result.problem.grid)
+    scores = {} if truth is None else {"coverage": metrics.coverage(result.image, result.std, truth)}
+    return {"std": map_layer(np.atleast_3d(std).mean(axis=2))}, scores
 
 
 def picture_frame(result: Result) -> Frame:

@@ -9,7 +9,7 @@ from oamrf_core.files.writing import PathLike, checked_suffix, write_whole
 from oamrf_core.problem import Problem
 from oamrf_core.solvers.registry import DEFAULT_SOLVER, AnySolver
 from oamrf_core.viewer.exports import replay_html
-from oamrf_core.viewer.panels import check_panels
+from oamrf_core.viewer.panels import check_panels, unneeded_extras
 from oamrf_core.viewer.recorder import PageLayout, as_method, record
 from oamrf_core.viewer.recording import Recording
 from oamrf_core.viewer.thinning import thinned
@@ -69,4 +69,4 @@ def show(
     chosen = [replace(as_method(solver), transform=transform) for solver, transform in pairs]
     if panels and chosen:
         check_panels(panels, chosen, layout)
-    return View(record(problem, chosen, layout=layout), panels, int(height))
+    return View(record(problem, chosen, layout=layout, without=unneeded_extras(panels)), panels, int(height))

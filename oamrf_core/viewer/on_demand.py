@@ -1,21 +1,25 @@
-"""Frames that only some panels need, and that are computed when one of those is on screen."""
+"""The "extras": tracks that only some panels need, and that are computed when one of those is on screen."""
 
 import math
 from collections.abc import Generator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from oamrf_core import metrics
 from oamrf_core.arrays import Array
+from oamrf_core.experiments.setup import Method
 from oamrf_core.gallery import training_images
 from oamrf_core.problem import Problem
 from oamrf_core.recovery import iterate
 from oamrf_core.result import Result
 from oamrf_core.sensing.operators import as_operator
 from oamrf_core.sensing.pictures import SensingPicture, measured_picture, naive_picture
+from oamrf_core.solvers.base import Solver
+from oamrf_core.solvers.registry import solver_class
 from oamrf_core.transforms.catalogue import make_basis
 from oamrf_core.viewer.classroom_limits import allowance
-from oamrf_core.viewer.frames import finite, first_picture, map_layer, picture_layer, picture_scores, stride
+from oamrf_core.viewer.frames import error_bars, finite, first_picture, map_layer, picture_layer, picture_scores, stride
 from oamrf_core.viewer.recording import Caption, Frame, Layer, Track
 from oamrf_core.viewer.sources import Source
 
@@ -32,22 +36,26 @@ _PATTERNS_AMONG = 160  # as many readings as a panel can draw as bars
 _DECAY_POINTS = 200
 
 
-def extra_names(source: Source) -> list[str]:
-    """The extras that this source has."""
+def extra_names(source: Source, stepped: Method | None) -> list[str]:
+    """The extras that this source has, with the method that is stepped, if one is."""
     is_drawn_whole, has_truth = stride(source.grid) == 1, source.truth is not None
+    has_bars = stepped is not None and solver_class(stepped.solver).pixel_variance is not Solver.pixel_variance
     offered = {
         "measured": is_drawn_whole,
         "decay": is_drawn_whole and has_truth,
         "split": is_drawn_whole and has_truth,
+        "bars": is_drawn_whole and has_bars and picture_count(source) == 1,
         "film": picture_count(source) > 1,
     }
     return [name for name, exists in offered.items() if exists]
 
 
-def extra_frames(name: str, source: Source, first: Track, results: Sequence[Result | None]) -> Frames:
-    """The extra of that name. "split" is made from the ``first`` method's track, and "film" from every one's result."""
+def extra_frames(name: str, source: Source, method: Method, track: Track, results: Sequence[Result | None]) -> Frames:
+    """The extra of that name. "split" and "bars" follow the first ``method``'s ``track``, and "film" all results."""
     if name == "split":
-        return _split_frames(source, first.frames)
+        return _split_frames(source, track.frames)
+    if name == "bars":
+        return _error_bar_frames(source, method, track.frames)
     if name == "film":
         return _film_frames(results)
     return _measured_frames(source) if name == "measured" else _decay_frames(source)
@@ -102,6 +110,17 @@ def _split_frames(source: Source, frames: Sequence[Frame]) -> Frames:
         image = frame.layers["image"]
         measured, _ = metrics.split_error(problem, image.scale * image.values.astype(float).reshape(problem.shape))
         yield Frame(frame.iteration, frame.seconds, "", {"measured_error": map_layer(measured)})
+
+
+def _error_bar_frames(source: Source, method: Method, frames: Sequence[Frame]) -> Frames:
+    """The error bars of those frames that lack them, from the same run again: to keep its states takes much memory."""
+    lacking = {frame.iteration for frame in frames if "std" not in frame.layers}
+    for result in islice(source.iterate(method), max(lacking, default=0)):
+        if result.iterations in lacking:
+            layers, scores = error_bars(result)
+            yield Frame(result.iterations, 0.0, "", layers, **finite(scores))
+        else:
+            yield None
 
 
 def _film_frames(results: Sequence[Result | None]) -> Frames:

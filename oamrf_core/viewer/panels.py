@@ -9,6 +9,12 @@ from oamrf_core.solvers.registry import solver_class
 _EVERY_PAGE = """truth measured naive estimate error estimates errors stds baselines wipe psnr psnr-time residual table
 measurements patterns y decay ising split measured-error unmeasured-error"""
 _STEPPED = """std coverage coefficients probability graph inspector prior noise"""
+_COSTLY_EXTRAS = {"split": {"split", "measured-error", "unmeasured-error"}, "bars": {"std", "coverage"}}
+
+
+def unneeded_extras(panels: Sequence[str] | None) -> list[str]:
+    """The costly extras that a page of these panels does without. One of all panels has only the last error bars."""
+    return ["bars"] if panels is None else [name for name, users in _COSTLY_EXTRAS.items() if users.isdisjoint(panels)]
 
 
 def panel_names(methods: Sequence[Method], layout: str) -> list[str]:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Generator, Sequence
-from functools import partial
 from typing import Any, Literal, TypeVar, cast
 
 from oamrf_core import metrics
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.setup import Method, after_training
+from oamrf_core.experiments.setup import Method
 from oamrf_core.options import options_of
 from oamrf_core.problem import Problem
 from oamrf_core.result import Result, Status
@@ -45,7 +44,7 @@ def record(
     methods
         Solvers by name, class or instance, or ``Method``s. One that cannot take the problem gets a track that says why.
     without
-        Extras to leave out, for a smaller recording: "measured", "decay", "split" or "film".
+        Extras to leave out, for a smaller recording: "measured", "decay", "split", "bars" or "film".
     """
     source = subject if isinstance(subject, Source) else Source.measured(subject)
     chosen = [as_method(method) for method in methods]
@@ -63,9 +62,9 @@ def record(
             tracks.append(Track(str(index), about, "failed", str(error), True))
         results.append(result)
     made = {}
-    for name in extra_names(source):
+    for name in extra_names(source, chosen[0] if layout == "live" else None):
         if name not in without:
-            frames, _ = _run_out(extra_frames(name, source, tracks[0], results))
+            frames, _ = _run_out(extra_frames(name, source, chosen[0], tracks[0], results))
             made[name] = Track(name, About(), Status.CONVERGED.value, "", True, frames)
     del problem
     return Recording(make_heading(source, layout), truth_layer(source), tuple(tracks), made)
@@ -77,10 +76,7 @@ def role_of(index: int, layout: PageLayout) -> Role:
 
 def solver_frames(source: Source, method: Method, role: Role) -> Generator[Frame | None, None, Result]:
     """Yield a frame for each iteration that is stored and ``None`` for any other, then return the last result."""
-    problem, budget = source.problem(), allowance().frame_bytes
-    results = after_training(
-        method.solver, partial(method.iterate, problem, source.scene.image if source.scene else None)
-    )
+    results, budget = source.iterate(method), allowance().frame_bytes
     yield None
     frame: Frame | None = None
     kept = frozenset([1])
@@ -91,7 +87,7 @@ def solver_frames(source: Source, method: Method, role: Role) -> Generator[Frame
         is_brief = role == "baseline" and result.status is Status.RUNNING
         before, frame = frame, picture_frame(result) if is_brief else make_frame(result, role == "stepped", frame)
         if before is None:
-            kept = kept_iterations(frame.layers["image"], problem.grid[0] * problem.grid[1], budget)
+            kept = kept_iterations(frame.layers["image"], source.grid[0] * source.grid[1], budget)
         budget -= frame_bytes(frame, before)
         yield frame
     return result

@@ -3,8 +3,9 @@
 import hashlib
 import threading
 import weakref
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,9 +13,10 @@ import numpy as np
 from oamrf_core._support.caching import cached_property
 from oamrf_core.arrays import Array, Shape
 from oamrf_core.errors import InputError
-from oamrf_core.experiments.setup import Scene
+from oamrf_core.experiments.setup import Method, Scene, after_training
 from oamrf_core.files.images import load_image
 from oamrf_core.problem import Problem
+from oamrf_core.result import Result
 from oamrf_core.sensing.masks import read_mask
 from oamrf_core.viewer.classroom_limits import allowance
 from oamrf_core.viewer.thumbnails import png_bytes
@@ -133,3 +135,8 @@ class Source:
                 problem = self.scene.measure(self.pixels)
                 self._simulated = weakref.ref(problem)
             return problem
+
+    def iterate(self, method: Method) -> Iterator[Result]:
+        """The method's result at each iteration."""
+        image = self.scene.image if self.scene else None
+        return after_training(method.solver, partial(method.iterate, self.problem(), image))

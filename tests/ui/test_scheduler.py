@@ -47,6 +47,26 @@ def test_an_endless_job_does_not_hold_up_a_short_one(queue):
     assert not slow.done
 
 
+@pytest.mark.parametrize("head_start", [600, 0.05])
+def test_a_lagging_job_waits_for_an_urgent_one_s_first_item_but_not_for_long(head_start, monkeypatch):
+    monkeypatch.setattr("oamrf_core.ui.jobs.scheduler._HEAD_START_SECONDS", head_start)
+    queue, go = Queue(workers=2, capacity=3, memory=100), threading.Event()
+
+    def slow_to_start():
+        go.wait(120)
+        yield from endless()
+
+    queue.submit(Job(slow_to_start(), patience=600))
+    lagging = queue.submit(Job(short(), lag=10, patience=600))
+    if head_start == 600:
+        time.sleep(0.1)
+        assert not lagging.started
+        go.set()
+    eventually(lambda: lagging.done)
+    go.set()
+    queue.close()
+
+
 def test_a_full_queue_refuses_until_a_job_is_cancelled(queue):
     jobs = [queue.submit(Job(endless(), patience=600)) for _ in range(3)]
     with pytest.raises(InputError, match="too much work"):

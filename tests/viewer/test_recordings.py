@@ -41,12 +41,15 @@ def recording():
 
 def test_frames_hold_what_the_solver_gave(recording):
     stepped, baseline = recording.tracks
+    assert ["std" in frame.layers for frame in stepped.frames] == [False] * 5 + [True]  # they would slow the run
+    bars = {frame.iteration: frame for frame in (*recording.extras["bars"].frames, stepped.frames[-1])}
     for frame, result in zip(stepped.frames, METHODS[0].iterate(SCENE.measure()), strict=True):
         assert values(frame.layers["image"]) == pytest.approx(result.image.ravel(), abs=1e-6)
         assert frame.psnr == pytest.approx(oa.psnr(result.image, SCENE.truth()))
-        assert frame.coverage == pytest.approx(
+        assert bars[frame.iteration].coverage == pytest.approx(
             np.mean(abs(result.image - SCENE.truth()) <= 1.645 * result.std), abs=0.01
         )
+        assert values(bars[frame.iteration].layers["std"]) == pytest.approx(result.std.ravel(), rel=1e-3, abs=1e-6)
         for name, exact in result.maps.items():
             assert values(frame.layers[name]) == pytest.approx(exact.ravel(), rel=1e-3, abs=1e-9 * abs(exact).max())
     assert stepped.state == "iteration limit"

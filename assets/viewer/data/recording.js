@@ -44,6 +44,15 @@ export class Recording {
         track.frames.push(frame);
       }
     }
+    this.#addErrorBars();
+  }
+
+  // The stepped method's come apart from its frames, and only when they are looked at.
+  #addErrorBars() {
+    for (const { iteration, layers, coverage } of this.extras.get("bars")?.frames ?? []) {
+      const frame = layers.std && this.tracks[0].frames.find((each) => each.iteration === iteration);
+      if (frame) [frame.layers.std, frame.coverage] = [layers.std, coverage];
+    }
   }
 
   get done() {

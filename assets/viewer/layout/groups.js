@@ -23,6 +23,7 @@ function available({ recording, main, axis }) {
   const { truth, extras, tracks } = recording;
   const byIteration = axis !== "film"; // a film keeps only its pictures
   const names = new Set(main.frames.flatMap((frame) => Object.keys(frame.layers)));
+  if (extras.has("bars") && !main.done) names.add("std"); // a run's own frames have it only at the end
   const awaited = !main.frames.length && !main.done; // the panels that most methods have hold their places
   const has = (name) => names.has(name) || (awaited && [...FIRST_MAPS, "std", "edges"].includes(name));
   const layer = (name, id = name) => when(byIteration && has(name), id);
@@ -38,7 +39,7 @@ function available({ recording, main, axis }) {
     error: when(truth, "error"),
     split: extra("split", "measured-error", "unmeasured-error"),
     std: when(has("std"), "std"),
-    coverage: truth ? scored("coverage", "coverage") : [],
+    coverage: when(truth && has("std") && (extras.has("bars") || main.frames[0]?.coverage != null), "coverage"),
     maps: [...FIRST_MAPS, ...others].flatMap((name) => layer(name)),
     graph: layer("edges", "graph"),
     coefficients: layer("coefficients"),
@@ -106,10 +107,10 @@ function liveGroups(view, all, room, projecting) {
   // A method may change its model as it runs. The maps that it has given up are folded away.
   const latest = view.main.frames.at(-1)?.layers;
   const current = (ids) => ids.filter((id) => !latest || latest[id === "graph" ? "edges" : id]);
-  const [maps, graph, std] = [all.maps, all.graph, all.std].map(current);
+  const [maps, graph] = [all.maps, all.graph].map(current);
   const own = [...maps.slice(0, MAPS_IN_A_ROW - graph.length), ...graph];
   const errors = [...all.error, ...all.split, ...all.std];
-  const model = (own.length ? [...own, ...std, ...all.error, ...current(all.coefficients)] : errors).slice(
+  const model = (own.length ? [...own, ...all.std, ...all.error, ...current(all.coefficients)] : errors).slice(
     0,
     MAPS_IN_A_ROW,
   );

@@ -189,7 +189,10 @@ export function uncertaintyMap(view, index, isStepped = false) {
     track,
     ...scaled(frame?.layers.std, uncertaintyScale(view)),
   };
-  if (track.done && track.frames.length && !frame?.layers.std) {
+  const bars = index || frame?.layers.std ? null : view.extra("bars");
+  if (bars && !bars.done) {
+    map.message = "Working…";
+  } else if (track.done && track.frames.length && !frame?.layers.std) {
     map.message = track.frames.at(-1).layers.std ? "Error bars come at its last step." : "It gives no error bars.";
   }
   if (frame?.coverage != null) map.lead = `90% bars cover ${percent(frame.coverage)}`;

@@ -115,6 +115,7 @@ export function noiseChart(view) {
 }
 
 export function coverageChart(view) {
+  view.extra("bars");
   const series = [curve(view, 0, "iteration", ({ coverage }) => coverage), reference(view, () => PROMISED_COVERAGE)];
   const now = view.frames[0]?.coverage;
   return {

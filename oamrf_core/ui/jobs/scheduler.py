@@ -20,6 +20,7 @@ T = TypeVar("T")
 BYTES_A_PIXEL = 2000  # for a job's weight: a matrix-free solver's state, generously
 
 _TURN_SECONDS = 0.02
+_HEAD_START_SECONDS = 0.4
 _HEAVIEST_SHARE = 0.6  # of the memory: a heavier job counts as this, so it runs, with room left for light ones
 
 _log = logging.getLogger(__name__)
@@ -33,7 +34,8 @@ class Job(Generic[T]):
     weight
         The bytes that it holds while it runs.
     lag
-        Its time counts this many times over, so a larger lag lets other jobs go first.
+        Its time counts this many times over, so a larger lag lets other jobs go first. A job of lag 1 also has a head
+        start on those: threads share one interpreter, so they would delay its first item.
     patience
         It is stopped when nobody has wanted it for this many seconds.
     watcher
@@ -55,6 +57,7 @@ class Job(Generic[T]):
         self.weight, self.lag = weight, lag
         self._steps, self._patience, self._spent = steps, patience, 0.0
         self._watchers = {watcher: time.monotonic()}
+        self._head_start_ends = time.monotonic() + _HEAD_START_SECONDS * (lag == 1)
 
     def want(self, watcher: str = "") -> None:
         self._watchers[watcher] = time.monotonic()
@@ -66,6 +69,11 @@ class Job(Generic[T]):
     @property
     def wanted(self) -> bool:
         return time.monotonic() - max(self._watchers.copy().values(), default=-float("inf")) < self._patience
+
+    @property
+    def head_start(self) -> float:
+        """The seconds for which lagging jobs still wait for it."""
+        return 0 if self.items else max(self._head_start_ends - time.monotonic(), 0)
 
     @property
     def rank(self) -> float:
@@ -136,22 +144,24 @@ class Queue:
                 self._in_hand.remove(job)
                 if job.done:
                     self._jobs.remove(job)
+                if job.done or len(job.items) == 1:
                     self._changed.notify_all()
             del job  # or an idle worker would keep its frames alive
 
     def _take(self) -> Job[Any] | None:
         with self._changed:
             while not self._closed:
-                if job := self._next():
+                head_start = max((job.head_start for job in self._jobs), default=0)
+                if job := self._next(head_start > 0):
                     job.started = True
                     self._in_hand.add(job)
                     return job
-                self._changed.wait()
+                self._changed.wait(head_start or None)
         return None
 
-    def _next(self) -> Job[Any] | None:
+    def _next(self, is_urgent: bool) -> Job[Any] | None:
         room = self._memory - sum(self._weight(job) for job in self._jobs if job.started)
-        free = (job for job in self._jobs if job not in self._in_hand)
+        free = (job for job in self._jobs if job not in self._in_hand and not (is_urgent and job.lag > 1))
         ready = (job for job in free if job.started or self._weight(job) <= room or not job.wanted)
         return min(ready, key=lambda job: job.rank, default=None)
 

@@ -154,7 +154,8 @@ def start_session(source: Source, methods: Sequence[Method], layout: PageLayout,
     session = ViewSession(replace(make_heading(source, layout), link=link, script=script), truth_layer(source))
     for index, (method, about) in enumerate(described):
         session.slots.append(_solver_slot(source, method, about, role_of(index, layout), session.token))
-    session.extras = {name: _extra_slot(name, source, session.slots, session.token) for name in extra_names(source)}
+    for name in extra_names(source, methods[0] if layout == "live" else None):
+        session.extras[name] = _extra_slot(name, source, methods[0], session.slots, session.token)
     session.tracks()
     return session
 
@@ -174,26 +175,31 @@ def _solver_slot(source: Source, method: Method, about: About, role: Role, watch
     except InputError as error:
         return Slot(Track("", about, "failed", str(error), True))
     solver, is_private = solver_class(method.solver), source.scene is None
-    weight = _weight(source) + 16 * source.entries * (solver.max_entries is not None)
 
     def make() -> BackgroundRun:
         lag = 1 if role == "stepped" else _BACKGROUND_LAG
-        return BackgroundRun(solver_frames(source, method, role), weight, lag, watcher, is_private)
+        return BackgroundRun(solver_frames(source, method, role), _weight(source, method), lag, watcher, is_private)
 
     # The class is in the key because a plug-in's changes when its file is saved.
     return RunSlot(about, None if is_private else (source.key, method, solver, role), make, watcher)
 
 
-def _extra_slot(name: str, source: Source, slots: Sequence[Slot], watcher: str) -> Slot:
+def _extra_slot(name: str, source: Source, first: Method, slots: Sequence[Slot], watcher: str) -> Slot:
     def make() -> BackgroundRun:
-        steps = extra_frames(name, source, slots[0].track(), [slot.result for slot in slots])
-        return BackgroundRun(steps, _weight(source), 1 if name == "measured" else _BACKGROUND_LAG, watcher)
+        steps = extra_frames(name, source, first, slots[0].track(), [slot.result for slot in slots])
+        return BackgroundRun(
+            steps,
+            _weight(source, first if name == "bars" else None),
+            1 if name == "measured" else _BACKGROUND_LAG,
+            watcher,
+        )
 
-    if name in ("split", "film"):
-        return FollowingSlot(slots[:1] if name == "split" else slots, make, watcher)
+    if name in ("split", "bars", "film"):
+        return FollowingSlot(slots if name == "film" else slots[:1], make, watcher)
     return RunSlot(About(), (source.key, name) if source.scene else None, make, watcher)
 
 
-def _weight(source: Source) -> int:
-    """The bytes that a run holds: two copies of a simulated matrix, and its own state."""
-    return 16 * source.is_dense * source.entries + BYTES_A_PIXEL * source.grid[0] * source.grid[1]
+def _weight(source: Source, method: Method | None) -> int:
+    """The bytes that a run holds: two copies each of a simulated matrix and of one that it builds, and its state."""
+    builds_matrix = method is not None and solver_class(method.solver).max_entries is not None
+    return 16 * (source.is_dense + builds_matrix) * source.entries + BYTES_A_PIXEL * source.grid[0] * source.grid[1]

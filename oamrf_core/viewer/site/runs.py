@@ -7,12 +7,12 @@ from typing import NamedTuple
 from oamrf_core.viewer.lesson_files import LessonStep
 from oamrf_core.viewer.marks import PlantedMark
 from oamrf_core.viewer.packets import packed_text
+from oamrf_core.viewer.panels import unneeded_extras
 from oamrf_core.viewer.recorder import record
 from oamrf_core.viewer.settings import Setup, workable_source
 from oamrf_core.viewer.sources import Source
 from oamrf_core.viewer.thinning import thinned
 
-_SPLIT_PANELS = {"split", "measured-error", "unmeasured-error"}  # which cost a linear solve for each frame
 _FACTORS = (0.5, 0.7, 1.4, 2)  # of the question's own M/N
 _OWN_BYTES, _OTHER_BYTES = 1_400_000, 300_000  # so that a page, with every stop loaded, comes to about 3 MB at most
 
@@ -35,8 +35,7 @@ def stops_of(step: LessonStep) -> list[Stop]:
 
 def run_json(step: LessonStep, stop: Stop) -> str:
     """Run the step's methods at this stop: the packed recording, and the table on any planted mark."""
-    splits_error = step.panels is None or not _SPLIT_PANELS.isdisjoint(step.panels)
-    recording = record(stop.source, step.methods, layout=step.layout, without=() if splits_error else ("split",))
+    recording = record(stop.source, step.methods, layout=step.layout, without=unneeded_extras(step.panels))
     mark = PlantedMark.of(stop.source)
     packed = packed_text(thinned(recording, _OWN_BYTES if stop.is_own else _OTHER_BYTES))
     return json.dumps({"packed": packed, "table": mark.table(recording.tracks) if mark else []})
