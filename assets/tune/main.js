@@ -1,4 +1,4 @@
-// The Tune page's component: progress, the figure, and the runs behind it. It asks for news while runs are left.
+// The Tune page's component: progress, the figure, and the runs behind it.
 import { savePicture, svgContext } from "../charts/picture.js";
 import { depthInPage, el, setAttribute, setText } from "../common/dom.js";
 import { THEMES, themeAround } from "../common/theme.js";
@@ -6,7 +6,6 @@ import { allPoints, Figure, isReady } from "./figure.js";
 import { neighbour, PointLinks } from "./points.js";
 import { pinnedRuns, runTable } from "./runs.js";
 
-const POLL_MS = 600;
 const DWELL_MS = 200; // so that crossing a point on the way to the list of runs does not choose it
 const BENEATH = 70; // pixels of the window left for the words under the figure
 
@@ -53,7 +52,6 @@ class TuneView {
       setText(this.hint, [chart.hint, ...data.doubts].join(" "));
       this.#draw();
     }
-    this.#poll(POLL_MS + data.done / 2); // a long table takes longer to send
   }
 
   #draw() {
@@ -126,17 +124,6 @@ class TuneView {
     // Streamlit tells a component neither of a change of size nor of one of theme.
     const isStale = () => this.width !== this.node.clientWidth || this.theme !== themeAround(this.node);
     setInterval(() => this.node.isConnected && isStale() && this.#draw(), 200);
-  }
-
-  // An answer with no news does not call the component again, so the timer goes on by itself, more slowly.
-  #poll(delay) {
-    clearTimeout(this.timer);
-    if (!this.data.running) return;
-    this.timer = setTimeout(() => {
-      if (!this.node.isConnected) return;
-      this.send("tick", Date.now());
-      this.#poll(delay + POLL_MS);
-    }, delay);
   }
 }
 

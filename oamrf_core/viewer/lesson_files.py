@@ -146,7 +146,10 @@ class _LessonFile:
         query = dict(parse_qsl(link.query, keep_blank_values=True))
         setup, ignored = read_query(query)
         if ignored or not query:
-            raise InputError(f"the link is damaged; copy it again from Live or Compare. {' '.join(ignored)}")
+            raise InputError(
+                f"the link is damaged ({' '.join(ignored) or 'it has no settings'})",
+                "copy it again from Live or Compare",
+            )
         layout: Literal["live", "compare"] = "compare" if link.path.rstrip("/").endswith("compare") else "live"
         methods = list(setup.rivals) if layout == "compare" else live_methods(setup.method, setup.baselines)
         panels = []

@@ -130,7 +130,7 @@ def _read_image(reader: QueryReader, picture: OwnPicture | None) -> Setup:
         if image in gallery():
             return Setup().suited_to(image, gallery()[image].collection)
         if image != OWN_IMAGE:
-            raise InputError(f"the gallery has no {image[:40]!r}.")
+            raise InputError(f"the gallery has no {image[:40]!r}", "pick one in the sidebar")
         reader.unread.pop("picture", None)
         if picture is None:
             raise InputError(

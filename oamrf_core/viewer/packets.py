@@ -5,7 +5,7 @@ import gzip
 import json
 import struct
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from oamrf_core.experiments.palette import method_styles, setting_styles
@@ -31,12 +31,12 @@ class Packet:
         """What never changes. A method's slot is its place among them, and an extra's slot is its name."""
         styles = method_styles([about.solver for about in methods])
         self._header |= {
-            "heading": asdict(heading),
+            "heading": heading,
             "truth": truth and self._layer(truth),
-            "methods": [asdict(about) | {"style": asdict(style)} for about, style in zip(methods, styles, strict=True)],
+            "methods": [vars(about) | {"style": style} for about, style in zip(methods, styles, strict=True)],
             "extras": list(extras),
             "transforms": {
-                name: {"title": transform_title(name), "style": asdict(style)}
+                name: {"title": transform_title(name), "style": style}
                 for name, style in zip(TRANSFORMS, setting_styles(len(TRANSFORMS)), strict=True)
             },
         }
@@ -60,15 +60,14 @@ class Packet:
         }
 
     def __bytes__(self) -> bytes:
-        header = _padded(json.dumps(self._header, separators=(",", ":"), allow_nan=False).encode(), b" ")
+        header = _padded(json.dumps(self._header, separators=(",", ":"), allow_nan=False, default=vars).encode(), b" ")
         return b"".join([struct.pack("<I", len(header)), header, *self._arrays])
 
     def _frame(self, frame: Frame, before: Frame | None) -> dict[str, Any]:
         held = before.layers if before else {}
         layers = {name: None if held.get(name) is layer else self._layer(layer) for name, layer in frame.layers.items()}
-        captions = {name: asdict(caption) for name, caption in frame.captions.items()}
         given = {name: value for name, value in vars(frame).items() if value not in (None, ())}
-        return given | {"layers": layers, "captions": captions}
+        return given | {"layers": layers}
 
     def _layer(self, layer: Layer) -> list[Any]:
         entry = [layer.values.dtype.name, self.size, layer.values.size, layer.scale, layer.reach, layer.offsets]

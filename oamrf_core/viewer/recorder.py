@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Generator, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypeVar, cast
 
 from oamrf_core import metrics
@@ -87,6 +88,7 @@ def solver_frames(source: Source, method: Method, role: Role) -> Generator[Frame
         is_brief = role == "baseline" and result.status is Status.RUNNING
         before, frame = frame, picture_frame(result) if is_brief else make_frame(result, role == "stepped", frame)
         if before is None:
+            frame = _with_phases_used(frame, result) if role == "stepped" else frame
             kept = kept_iterations(frame.layers["image"], source.grid[0] * source.grid[1], budget)
         budget -= frame_bytes(frame, before)
         yield frame
@@ -160,6 +162,14 @@ def as_method(solver: "Method | AnySolver") -> Method:
     changed = sorted(item for item in options.items() if item[1] != options_of(instance)[item[0]].default)
     # ``iterate`` takes a class or an instance as it does a name.
     return Method(cast(str, solver), options=tuple(changed))
+
+
+def _with_phases_used(frame: Frame, result: Result) -> Frame:
+    solver = result.method
+    phases = solver.phases_used(result.channels[0].state)
+    if phases == solver.phases:
+        return frame
+    return replace(frame, phases=phases, glossaries=tuple(phase.glossary(solver.symbols) for phase in phases))
 
 
 def _configured(method: Method) -> Solver[Any] | type[Solver[Any]]:

@@ -49,6 +49,8 @@ class Frame:
         The values to draw as black and white, where there is no true image to set them.
     coverage
         The share of the true pixels that lie within the 90% error bars.
+    phases, glossaries
+        In the first frame of a stepped run whose equations prove not to be those in its ``About``.
     """
 
     iteration: int
@@ -66,6 +68,8 @@ class Frame:
     nmse: float | None = None
     f1: float | None = None
     coverage: float | None = None
+    phases: tuple[Phase, ...] = ()
+    glossaries: tuple[dict[str, str], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,10 @@ def read_run_file(content: bytes) -> Recording:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as packed:
             if sum(member.file_size for member in packed.infolist()) > largest_run_file():
-                raise InputError(f"This run file is over the limit of {largest_run_file() // MEGABYTE} MB, unpacked.")
+                raise InputError(
+                    f"This run file is over the limit of {largest_run_file() // MEGABYTE} MB, unpacked",
+                    "save one with fewer methods, or of a smaller image",
+                )
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             manifest = json.loads(archive["manifest"].item())
             _require(manifest["format"] == FORMAT)

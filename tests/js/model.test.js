@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { isTree, mostNeighbours } from "../../assets/viewer/maps/graph.js";
 import { reachAt } from "../../assets/viewer/maps/model.js";
 import { sampleIsing } from "../../assets/viewer/panels/ising.js";
 import { termsAt } from "../../assets/viewer/panels/log-odds.js";
@@ -33,6 +34,13 @@ test("a map keeps one scale through a run, unless it dies away", () => {
   };
   assert.deepEqual(scales(0.1, 4, 2), [4, 4, 4]);
   assert.deepEqual(scales(4, 0, 0.5, 0.01), [4, 0.01, 0.5, 0.01]);
+});
+
+test("distant edges make a tree only if no site has two parents", () => {
+  const pairs = (...stored) => ({ stored, length: stored.length, offsets: [] });
+  assert.ok(isTree(pairs(1, 0, 2, 0, 0, 1, 0, 2, 9, 2)));
+  const graph = pairs(1, 0, 9, 0, 9, 1, 9, 20);
+  assert.deepEqual([isTree(graph), mostNeighbours(graph)], [false, 3]);
 });
 
 test("Ising samples match independent sites, and Onsager's correlation of neighbours", () => {

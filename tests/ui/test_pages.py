@@ -25,6 +25,7 @@ def opened(page="live", **query):
         app.run().switch_page(f"pages/{page}.py")
     app.query_params.clear()
     app.query_params.update(query)
+    app.session_state["Options of the method"] = app.session_state["Photons and bits"] = True
     assert not app.run().exception
     return app
 

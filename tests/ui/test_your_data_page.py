@@ -48,6 +48,7 @@ def text(elements):
 def test_the_page_asks_what_it_cannot_tell_and_then_checks_the_answer(app):
     upload(app, "bench.npz", npz(A=A, lit=Y, **{"**dark**": Y[::-1]}))
     assert "More than one variable could be y" in text(app.info)
+    app.session_state["How to read the files"] = True
     assert app.button("data.answer.1").label == r"\*\*dark\*\*"
     answer(app, 0)
     assert "320 pixels, which is no square" in text(app.info)

@@ -17,6 +17,7 @@ from oamrf_core.experiments.setup import Method, Scene
 from oamrf_core.files.results import display_levels
 from oamrf_core.simulation import Acquisition
 from oamrf_core.solvers.convex.tv import TotalVariation
+from oamrf_core.solvers.registry import solver_class
 from oamrf_core.viewer import exports
 from oamrf_core.viewer.frames import MOST_FRAMES, graph_layer, kept_iterations, map_layer
 from oamrf_core.viewer.packets import whole_packet
@@ -50,10 +51,31 @@ def test_frames_hold_what_the_solver_gave(recording):
             np.mean(abs(result.image - SCENE.truth()) <= 1.645 * result.std), abs=0.01
         )
         assert values(bars[frame.iteration].layers["std"]) == pytest.approx(result.std.ravel(), rel=1e-3, abs=1e-6)
-        for name, exact in result.maps.items():
+        shown = {name: values(layer) for name, layer in frame.layers.items()}
+        assert shown["scales"] * shown["support"] == pytest.approx(result.coefficients.ravel(), rel=3e-3, abs=1e-4)
+        for name in result.maps.keys() - {"scales", "variance"}:
+            exact = result.maps[name]
             assert values(frame.layers[name]) == pytest.approx(exact.ravel(), rel=1e-3, abs=1e-9 * abs(exact).max())
     assert stepped.state == "iteration limit"
     assert list(baseline.frames[-1].layers) == ["image"]
+
+
+def test_maps_are_in_the_image_s_units():
+    problem = SCENE.measure()
+    brighter = oa.Problem(problem.A, 100 * problem.y, problem.shape)
+    dim, bright = (record(one, METHODS[:1], without=["bars"]).tracks[0].frames[-1] for one in (problem, brighter))
+    for name, factor in {"support": 1, "scales": 100, "variance": 100**2}.items():
+        assert bright.layers[name].reach == pytest.approx(factor * dim.layers[name].reach, rel=1e-3)
+
+
+def test_the_first_frame_has_the_equations_that_ran_if_they_are_others():
+    class Changing(solver_class("oamrf")):
+        def phases_used(self, state):
+            return tuple(replace(phase, equation="another") for phase in self.phases)
+
+    for solver, equations in ((METHODS[0], set()), (Changing(max_iter=2), {"another"})):
+        saved = run_file_bytes(record(SCENE.measure(), [solver], without=["split", "decay"]))
+        assert {phase.equation for phase in read_run_file(saved).tracks[0].frames[0].phases} == equations
 
 
 def test_only_a_support_of_coefficients_is_scored(recording):

@@ -41,6 +41,8 @@ export class Recording {
         for (const [name, entry] of Object.entries(frame.layers)) {
           frame.layers[name] = entry ? readLayer(entry, buffer, base) : track.frames.at(-1).layers[name];
         }
+        if (frame.phases && track.about)
+          Object.assign(track.about, { phases: frame.phases, glossaries: frame.glossaries });
         track.frames.push(frame);
       }
     }

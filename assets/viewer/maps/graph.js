@@ -1,14 +1,21 @@
-// A solver's graph: a byte of directions for each site, or else pairs of sites, as for a tree.
+// A solver's graph: a byte of directions for each site, or else pairs of sites, if some lie far apart.
 
 const LEAST_CELL_FOR_LINES = 3.5;
 const LEAST_CELL_FOR_ARROWS = 16;
 const MOST_LONG_LINKS = 4000;
 
-export const isTree = (edges) => !edges.offsets.length;
+export const isGrid = (edges) => edges.offsets.length > 0;
+
+// No site has more than one parent, which is a neighbour that comes before it.
+export function isTree(edges) {
+  const hasOneParent = ([site, others]) => others.filter((other) => other < site).length <= 1;
+  edges.isTree ??= !isGrid(edges) && [...pairsOf(edges).outgoing].every(hasOneParent);
+  return edges.isTree;
+}
 
 // The site's neighbours in the directed graph: those whose states enter its pairwise term.
 export function neighboursOf(edges, site) {
-  if (!isTree(edges)) return edges.offsets.filter((_, bit) => (edges.stored[site] >> bit) & 1).map((o) => site + o);
+  if (isGrid(edges)) return edges.offsets.filter((_, bit) => (edges.stored[site] >> bit) & 1).map((o) => site + o);
   return pairsOf(edges).outgoing.get(site) ?? [];
 }
 
@@ -26,7 +33,7 @@ function pairsOf(edges) {
 }
 
 export function edgeCount(edges) {
-  if (isTree(edges)) return edges.length / 2;
+  if (!isGrid(edges)) return edges.length / 2;
   edges.count ??= edges.stored.reduce((sum, bits) => sum + bitCount(bits), 0);
   return edges.count;
 }
@@ -35,26 +42,33 @@ export function edgeCount(edges) {
 export const isFullGrid = (edges, { height, width }) =>
   edgeCount(edges) === (3 * height - 2) * (3 * width - 2) - height * width;
 
-export function bitCount(bits) {
+function bitCount(bits) {
   let count = 0;
   for (; bits; bits &= bits - 1) count++;
   return count;
 }
 
+export function mostNeighbours(edges) {
+  const longest = (most, others) => Math.max(most, others.length);
+  return edges.offsets.length || [...pairsOf(edges).outgoing.values()].reduce(longest, 1);
+}
+
+export const neighbourCount = (edges, site) =>
+  isGrid(edges) ? bitCount(edges.stored[site]) : neighboursOf(edges, site).length;
+
 export const showsLines = (window) => window.cell >= LEAST_CELL_FOR_LINES;
 
 // Once there is room, an arrow points from each site to its neighbours.
-export function drawGridEdges(context, window, edges, colour, sites = window.sites(edges.length)) {
+export function drawEdges(context, window, edges, colour, sites = window.sites(edges.length)) {
   const arrows = window.cell >= LEAST_CELL_FOR_ARROWS;
   context.beginPath();
   for (const site of sites) {
-    if (!edges.stored[site]) continue;
     const [x, y] = [window.x(site), window.y(site)];
     for (const other of neighboursOf(edges, site)) {
       let [dx, dy] = [window.x(other) - x, window.y(other) - y];
       // A chain runs off the end of one row and on at the start of the next.
       if (Math.abs(other - site) === 1 && dy) [dx, dy] = [(other - site) * window.cell, 0];
-      const reach = arrows ? 0.8 : 1;
+      const reach = arrows ? 1 - (0.2 * window.cell) / Math.max(Math.abs(dx), Math.abs(dy)) : 1;
       context.moveTo(x, y);
       context.lineTo(x + reach * dx, y + reach * dy);
       if (arrows) addArrowhead(context, x + reach * dx, y + reach * dy, Math.atan2(dy, dx), window.cell / 7);

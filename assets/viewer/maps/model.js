@@ -3,13 +3,14 @@ import { brief, counted, signed } from "../../common/numbers.js";
 import { reachOf } from "../data/recording.js";
 import { colourOf, greyScale, logScale, mapScale, packedColour } from "./colours.js";
 import {
-  bitCount,
-  drawGridEdges,
+  drawEdges,
   drawTreeEdges,
   edgeCount,
   isFullGrid,
+  isGrid,
   isTree,
-  neighboursOf,
+  mostNeighbours,
+  neighbourCount,
   showsLines,
 } from "./graph.js";
 import { drawMark } from "./legend.js";
@@ -93,7 +94,7 @@ export function graphMap(view, window) {
   if (!edges) return view.frames[0] && !view.phase ? { ...map, message: "No edges at this iteration." } : map;
   Object.assign(map, {
     badge: counted(edgeCount(edges), "edge"),
-    readout: (i) => `hears ${neighboursOf(edges, i).length}`,
+    readout: (i) => `hears ${neighbourCount(edges, i)}`,
   });
   const [tint, on] = [mapScale(theme, "probability"), ["on", null, "tint"]];
   const colour = (site) => colourOf(tint, 0.3 * (support?.at(site) ?? 0));
@@ -107,19 +108,19 @@ export function graphMap(view, window) {
       overlay: (context, window) => drawTreeEdges(context, window, edges, support, theme, view.lens.hover ?? view.site),
     };
   }
-  if (showsLines(window)) {
-    const overlay = (context, window) => drawGridEdges(context, window, edges, theme.on);
+  if (isGrid(edges) && showsLines(window)) {
+    const overlay = (context, window) => drawEdges(context, window, edges, theme.on);
     return { ...tinted, key: [["edge", theme.on, "line"], on], overlay };
   }
   // As a count, a graph that lacks only the edges beyond the border would be one flat colour.
-  if (isFullGrid(edges, view.recording.heading))
+  if (isGrid(edges) && isFullGrid(edges, view.recording.heading))
     return { ...tinted, caption: "Every site hears all its neighbours. Zoom in for the edges." };
-  const scale = { ...tint, labels: [`${edges.offsets.length}`, "edges", "0"] };
-  const counts = { scale, colour: (site) => colourOf(scale, bitCount(edges.stored[site]) / edges.offsets.length) };
-  return {
-    ...map,
-    ...counts,
-    inputs: [edges, theme],
-    caption: "Edges at each coefficient. Zoom in to see them drawn.",
-  };
+  const most = mostNeighbours(edges);
+  const scale = { ...tint, labels: [`${most}`, "edges", "0"] };
+  const counts = { ...map, scale, inputs: [edges, theme] };
+  counts.colour = (site) => colourOf(scale, neighbourCount(edges, site) / most);
+  if (isGrid(edges)) return { ...counts, caption: "Edges at each coefficient. Zoom in to see them drawn." };
+  // Distant edges, all drawn at once, would be a blot.
+  const overlay = (context, window) => drawEdges(context, window, edges, theme.off, [view.lens.hover ?? view.site]);
+  return { ...counts, overlay, caption: "Edges at each coefficient. Point at one to see whom it hears." };
 }

@@ -4,7 +4,7 @@ import { drawChart } from "../../charts/chart.js";
 import { textWidth, write } from "../../charts/marks.js";
 import { brief, signed } from "../../common/numbers.js";
 import { colourOf, cssColour, mapScale } from "../maps/colours.js";
-import { drawGridEdges, isTree } from "../maps/graph.js";
+import { drawEdges, isTree } from "../maps/graph.js";
 import { outlineSite } from "../maps/map-card.js";
 import { verdictOf } from "../maps/model.js";
 import { Window2D } from "../state/lens.js";
@@ -92,7 +92,7 @@ function drawNeighbours(context, side, { layers: { support, edges }, site, lens,
     context.fillRect(window.x(other) - cell / 2, window.y(other) - cell / 2, cell - 1, cell - 1);
   }
   outlineSite(context, window, site, -2);
-  if (edges && !isTree(edges)) drawGridEdges(context, window, edges, theme.text, [site]);
+  if (edges && !isTree(edges)) drawEdges(context, window, edges, theme.text, [site]);
   context.restore();
 }
 

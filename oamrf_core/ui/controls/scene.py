@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from oamrf_core.arrays import Array
 from oamrf_core.experiments.setup import Scene
 from oamrf_core.gallery import COLLECTIONS, gallery
 from oamrf_core.options import options_of
@@ -13,7 +14,7 @@ from oamrf_core.ui.controls.acquisition import DETECTOR, MEASURING, SHARES, acqu
 from oamrf_core.ui.controls.own_picture import picture_dialog
 from oamrf_core.ui.controls.painting import mark_control
 from oamrf_core.ui.controls.saved_runs import run_file_control
-from oamrf_core.ui.controls.widgets import bound, canvas_control, including
+from oamrf_core.ui.controls.widgets import bound, canvas_control, folded, including
 from oamrf_core.ui.state.pictures import own_pictures
 from oamrf_core.ui.state.shared_setup import revise
 from oamrf_core.viewer.sources import Source
@@ -52,20 +53,16 @@ def folded_scene_controls(source: Source) -> None:
     """The controls that are needed less often, each group folded away."""
     scene = source.scene
     assert scene is not None and source.truth is not None
-    with st.expander("Photons and bits"):
-        acquisition_controls(scene.acquisition, "scene", partial(_set, "acquisition"), DETECTOR)
-    with st.expander("More"):
-        mark_control(scene.mark, source.truth, "scene.mark", partial(_set, "mark"))
-        bound(
-            st.select_slider,
-            "Pixels kept, K/N",
-            "scene.sparsity",
-            scene.sparsity,
-            partial(_set, "sparsity"),
-            options=including(SHARES, scene.sparsity),
-            help=options_of(Scene)["sparsity"].help,
-        )
-        run_file_control()
+    change = partial(_set, "acquisition")
+    folded("Photons and bits", partial(acquisition_controls, scene.acquisition, "scene", change, DETECTOR))
+    folded("More", partial(_rare_controls, scene, source.truth))
+
+
+def _rare_controls(scene: Scene, truth: Array) -> None:
+    mark_control(scene.mark, truth, "scene.mark", partial(_set, "mark"))
+    slider = {"options": including(SHARES, scene.sparsity), "help": options_of(Scene)["sparsity"].help}
+    bound(st.select_slider, "Pixels kept, K/N", "scene.sparsity", scene.sparsity, partial(_set, "sparsity"), **slider)
+    run_file_control()
 
 
 def _set(name: str, value: Any) -> None:

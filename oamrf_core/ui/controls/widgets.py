@@ -36,6 +36,14 @@ def markdown_table(rows: Sequence[Sequence[str]], labels: int = 1) -> str:
     return "\n".join([heading, "|" + "---|" * labels + "--:|" * (len(rows[0]) - labels), *body])
 
 
+def folded(label: str, draw: Callable[[], object], **how: Any) -> None:
+    """An expander that calls ``draw`` only while it is open, since even hidden widgets slow every load and rerun."""
+    expander = st.expander(label, key=label, on_change="rerun", **how)
+    if expander.open:
+        with expander:
+            draw()
+
+
 def download_button(label: str, content: Callable[[], bytes], file_name: str, **how: Any) -> None:
     """``content`` is called only on a click, which reruns nothing."""
     st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:", **how)

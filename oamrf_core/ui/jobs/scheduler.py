@@ -34,8 +34,8 @@ class Job(Generic[T]):
     weight
         The bytes that it holds while it runs.
     lag
-        Its time counts this many times over, so a larger lag lets other jobs go first. A job of lag 1 also has a head
-        start on those: threads share one interpreter, so they would delay its first item.
+        Its time counts this many times over, so a larger lag lets other jobs go first. At 1 it also has a head start:
+        others wait briefly for its first item, which they would delay, since threads share one interpreter.
     patience
         It is stopped when nobody has wanted it for this many seconds.
     watcher
@@ -72,7 +72,7 @@ class Job(Generic[T]):
 
     @property
     def head_start(self) -> float:
-        """The seconds for which lagging jobs still wait for it."""
+        """The seconds for which other jobs still wait for it."""
         return 0 if self.items else max(self._head_start_ends - time.monotonic(), 0)
 
     @property
@@ -161,7 +161,7 @@ class Queue:
 
     def _next(self, is_urgent: bool) -> Job[Any] | None:
         room = self._memory - sum(self._weight(job) for job in self._jobs if job.started)
-        free = (job for job in self._jobs if job not in self._in_hand and not (is_urgent and job.lag > 1))
+        free = (job for job in self._jobs if job not in self._in_hand and (job.head_start or not is_urgent))
         ready = (job for job in free if job.started or self._weight(job) <= room or not job.wanted)
         return min(ready, key=lambda job: job.rank, default=None)
 

@@ -8,7 +8,7 @@ from oamrf_core.experiments.setup import Method
 from oamrf_core.ui.controls.method import method_menus, method_options
 from oamrf_core.ui.controls.saved_runs import show_saved_run
 from oamrf_core.ui.controls.scene import folded_scene_controls, scene_controls
-from oamrf_core.ui.controls.widgets import solvers_menu
+from oamrf_core.ui.controls.widgets import folded, solvers_menu
 from oamrf_core.ui.state.page_state import show_notes
 from oamrf_core.ui.state.shared_setup import LIVE, follow_setup, publish_setup, revise
 from oamrf_core.ui.viewer import show_viewer
@@ -42,8 +42,7 @@ def live_page() -> None:
             placeholder="None",
             help="They get the same measurements, and the same transform unless they choose their own.",
         )
-        with st.expander("Options of the method"):
-            method_options(method, "live", _set_method)
+        folded("Options of the method", lambda: method_options(method, "live", _set_method))
         folded_scene_controls(source)
 
 

@@ -16,7 +16,7 @@ from oamrf_core.options import Option, options_of
 from oamrf_core.simulation import Acquisition
 from oamrf_core.solvers.registry import SOLVERS, plugin_names, solver_class
 from oamrf_core.ui.controls.acquisition import DETECTOR, MEASURING, acquisition_controls
-from oamrf_core.ui.controls.widgets import Options, bound, option_widget, option_widgets, plain, solvers_menu
+from oamrf_core.ui.controls.widgets import Options, bound, folded, option_widget, option_widgets, plain, solvers_menu
 from oamrf_core.ui.pages.tune.link import from_query, to_query
 from oamrf_core.ui.pages.tune.own_data import own_data_control
 from oamrf_core.ui.pages.tune.plan import OPTION, Plan, axes_of, axis_title
@@ -52,8 +52,8 @@ def sidebar(plan: Plan) -> OwnData:
             acquisition_controls(plan.acquisition, "tune", partial(_change, "acquisition"), held, without=varied)
             if "sparsity" not in varied:
                 _setting(plan, "sparsity", axis_title("sparsity"), step=0.05)
-    with st.expander("Options of the methods", expanded=bool(plan.options)):
-        _held_options(plan, [name.removeprefix(OPTION) for name in varied if name.startswith(OPTION)])
+    options = [name.removeprefix(OPTION) for name in varied if name.startswith(OPTION)]
+    folded("Options of the methods", partial(_held_options, plan, options), expanded=bool(plan.options))
     return own
 
 

@@ -21,6 +21,7 @@ from oamrf_core.viewer.assets import es_module, stylesheet
 
 _CHART = "tune-chart"
 _SHOWN_FAILURES = 4
+_POLL_SECONDS, _ROWS_A_SECOND = 0.5, 4000
 _NO_DATA = {
     "pictures": "Add some pictures in the sidebar. A link or a reload does not bring them back.",
     "measurements": "Open your measurements on the page Your data, then come back. A reload does not keep them.",
@@ -47,13 +48,15 @@ def tune_page() -> None:
     except InputError as error:
         messages.error(plain(str(error)))
         return
-    finished = work.finished  # read once, and first: if the last row lands after this, the chart asks again
+    finished = work.finished  # read once, and first: if the last row lands after this, the chart reruns the page
     with toolbar:
         _buttons(plan, visit, work, finished)
     if finished and isinstance(work, SearchWork):
         with messages:
             show_answer(work)
-    _chart(plan, visit, work, finished)
+    # While runs are left, the chart alone is drawn again and again; less often for a long table, which is slow to send.
+    pause = None if finished or plan.cancelled else _POLL_SECONDS + work.total / _ROWS_A_SECOND
+    st.fragment(_chart, run_every=pause)(plan, visit, work, finished)
     if finished and isinstance(work, ExperimentWork):
         show_experiment(work)
 
@@ -73,6 +76,8 @@ def _buttons(plan: Plan, visit: Visit, work: Work, finished: bool) -> None:
 
 
 def _chart(plan: Plan, visit: Visit, work: Work, finished: bool) -> None:
+    if not finished and not plan.cancelled and not visit.keep_going():
+        st.rerun()
     rows = list(work.rows.values())
     chart = search_chart(work) if isinstance(work, SearchWork) else None
     data = {
@@ -86,7 +91,7 @@ def _chart(plan: Plan, visit: Visit, work: Work, finished: bool) -> None:
         "pinned": {**pinned_data(visit.pinned_runs.values()), "most": MAX_PINNED_RUNS},
     }
     component = st.components.v2.component("tune", css=stylesheet("tune/tune.css"), js=es_module("tune/main.js"))
-    component(data=data, key=_CHART, on_tick_change=lambda: None, on_pin_change=partial(_pin, visit))
+    component(data=data, key=_CHART, on_pin_change=partial(_pin, visit))
 
 
 def _pin(visit: Visit) -> None:

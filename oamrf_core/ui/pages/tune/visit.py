@@ -2,8 +2,10 @@
 
 import secrets
 import threading
+from contextlib import suppress
 from weakref import WeakValueDictionary
 
+from oamrf_core.errors import InputError
 from oamrf_core.experiments.cases import Case, Row
 from oamrf_core.experiments.store import TableLayout
 from oamrf_core.solvers.registry import solver_class
@@ -41,6 +43,14 @@ class Visit:
             self._request, self._own = request, own
         (self.work.cancel if plan.cancelled else self.work.want)(self._name)
         return self.work
+
+    def keep_going(self) -> bool:
+        """Go on wanting the work. Returns false once it has ended, well or badly."""
+        with suppress(InputError):
+            if self.work:
+                self.work.want(self._name)
+                return not self.work.finished
+        return False
 
     def release(self) -> None:
         if self.work:

@@ -6,11 +6,12 @@ from typing import Any
 
 import streamlit as st
 
+from oamrf_core.experiments.setup import Method
 from oamrf_core.files.formats.variables import DATA_TYPES
 from oamrf_core.files.layout.load_options import Ambiguous, shape_text
 from oamrf_core.files.sources import dimensions
 from oamrf_core.ui.controls.method import method_menus, method_options
-from oamrf_core.ui.controls.widgets import bound, plain, solvers_menu
+from oamrf_core.ui.controls.widgets import bound, folded, plain, solvers_menu
 from oamrf_core.ui.pages.your_data.state import MENUS, STATE, choose, follow_uploads, uploads
 from oamrf_core.viewer.query import as_text
 from oamrf_core.viewer.settings import MOST_METHODS
@@ -58,18 +59,24 @@ def reading_controls() -> None:
         _text("shape", "Shape", "Automatic", _SHAPE_HELP)
     with dark:
         _text("dark_level", "Dark level", "auto", _DARK_HELP)
-    with st.expander("How to read the files"):
-        for role, name in (("A", "a_name"), ("y", "y_name")):
-            file = uploads().variables(role) or uploads().variables("y")
-            arrays = file.arrays | (file.columns if role == "y" else {}) if file else {}
-            _menu(name, f"{role} is", {key: f"{key} ({dimensions(array.shape)})" for key, array in arrays.items()})
-        for name in list(MENUS)[1:]:
-            _menu(name, *MENUS[name])
+    folded("How to read the files", _layout_menus)
+
+
+def _layout_menus() -> None:
+    for role, name in (("A", "a_name"), ("y", "y_name")):
+        file = uploads().variables(role) or uploads().variables("y")
+        arrays = file.arrays | (file.columns if role == "y" else {}) if file else {}
+        _menu(name, f"{role} is", {key: f"{key} ({dimensions(array.shape)})" for key, array in arrays.items()})
+    for name in list(MENUS)[1:]:
+        _menu(name, *MENUS[name])
 
 
 def method_controls(source: Source) -> None:
+    def set_method(method: Method) -> None:
+        STATE.update(method=method)
+
     settings = STATE.value
-    method_menus(settings.method, source, "data", lambda method: STATE.update(method=method))
+    method_menus(settings.method, source, "data", set_method)
     solvers_menu(
         "Methods to rank",
         "data.rivals",
@@ -78,8 +85,7 @@ def method_controls(source: Source) -> None:
         max_selections=MOST_METHODS,
     )
     bound(st.toggle, "Show the method's maps", "data.maps", settings.shows_maps, lambda on: STATE.update(shows_maps=on))
-    with st.expander("Options of the method"):
-        method_options(settings.method, "data", lambda method: STATE.update(method=method))
+    folded("Options of the method", partial(method_options, settings.method, "data", set_method))
 
 
 def ask(doubt: Ambiguous) -> None:

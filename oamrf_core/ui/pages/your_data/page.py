@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from oamrf_core.errors import InputError
 from oamrf_core.files.layout.load_options import Ambiguous, NoPatterns
 from oamrf_core.files.problems import describe
-from oamrf_core.ui.controls.widgets import download_button, plain
+from oamrf_core.ui.controls.widgets import download_button, folded, plain
 from oamrf_core.ui.pages.your_data import findings
 from oamrf_core.ui.pages.your_data.checked_problem import CheckedProblem
 from oamrf_core.ui.pages.your_data.controls import ask, changing_files, file_control, method_controls, reading_controls
@@ -80,8 +80,8 @@ def _welcome() -> None:
             example = partial(changing_files, uploads().take_example)
             st.button("Try an example", on_click=example, type="primary", icon=":material/play_arrow:")
             download_button(f"Download {EXAMPLE_NAME}", example_file, EXAMPLE_NAME)
-        with st.expander("No patterns yet? Make a set for your mirror array or projector", icon=":material/grid_on:"):
-            pattern_maker()
+        offer = "No patterns yet? Make a set for your mirror array or projector"
+        folded(offer, pattern_maker, icon=":material/grid_on:")
         st.markdown(_ACCEPTED)
         st.caption(
             "The example is a simulated single-pixel camera. "
