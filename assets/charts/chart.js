@@ -48,12 +48,12 @@ export function drawChart(context, width, height, theme, chart) {
 }
 
 function drawSeries(context, series, place, theme, size) {
-  for (const line of series) drawLine(context, (line.joined ?? line.points).map(place), line);
+  for (const line of series) drawLine(context, (line.joined ?? line.points).map(place), line, size);
   for (const line of series) {
-    if (line.dot) drawMarker(context, place(line.dot), 3, { colour: line.colour }, theme);
+    if (line.dot) drawMarker(context, place(line.dot), Math.max(3, size / 4), { colour: line.colour }, theme);
     for (const [x, y, ...ends] of line.marked ? line.points : []) {
       const bar = ends.map((end) => place([x, end]));
-      drawLine(context, bar, { colour: line.colour, thin: true });
+      drawLine(context, bar, { colour: line.colour, thin: true }, size);
       drawMarker(context, place([x, y]), size / 3, line, theme);
     }
   }

@@ -42,11 +42,17 @@ export function textWidth(context, text, size) {
   return context.measureText(text).width;
 }
 
-export function drawLine(context, pixels, { colour, dash = [], thin }) {
+// Lines grow with the `size` of the text, to be seen from the back row.
+export function drawLine(context, pixels, { colour, dash = [], thin }, size) {
+  const weight = Math.max(1, size / 12);
   context.beginPath();
   for (const [x, y] of pixels) context.lineTo(x, y);
-  Object.assign(context, { strokeStyle: colour, lineJoin: "round", lineWidth: thin ? 1 : dash.length ? 1.5 : 2 });
-  context.setLineDash(dash);
+  Object.assign(context, {
+    strokeStyle: colour,
+    lineJoin: "round",
+    lineWidth: weight * (thin ? 1 : dash.length ? 1.5 : 2),
+  });
+  context.setLineDash(dash.map((length) => weight * length));
   context.stroke();
   context.setLineDash([]);
 }
@@ -100,7 +106,7 @@ export function legend(context, series, width, theme, size) {
     for (const [line, left, middle] of entries) {
       const y = top + middle;
       const ends = [left, left + sample].map((end) => [end, y]);
-      drawLine(context, ends, line);
+      drawLine(context, ends, line, size);
       if (line.marked) drawMarker(context, [left + sample / 2, y], size / 3, line, theme);
       write(context, line.label, left + sample + 3, y, theme.text, { size, width: width - left - sample - 3 });
     }

@@ -120,7 +120,7 @@ export class Figure {
     const axes = { labelsX: chart.x.labels, labelsY: chart.y.labels, titleX: chart.x.title, titleY: chart.y.title };
     const { x, y } = drawHeatMap(context, width, height, theme, { cells, size, ...axes });
     const limit = (chart.limit ?? []).map(([column, row]) => [x.pixel(column), y.pixel(row)]);
-    drawLine(context, limit, LIMIT);
+    drawLine(context, limit, LIMIT, this.size);
     const [wide, tall] = [x.pixel(1) - x.pixel(0), y.pixel(0) - y.pixel(1)];
     return cells
       .filter(({ point }) => isReady(point))

@@ -57,6 +57,7 @@ def read_query(query: Mapping[str, str], picture: OwnPicture | None = None) -> t
     baselines = reader.names("baselines", SOLVERS, usual.baselines, MOST_METHODS)
     differs = {
         "sensing": sensing_of(scene.acquisition) != sensing_of(usual.scene.acquisition),
+        "method": "solver" in query,
         "baselines": baselines != usual.baselines,
         "rivals": rivals not in ((), usual.rivals, Setup.rivals),
     }

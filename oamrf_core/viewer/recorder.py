@@ -97,6 +97,7 @@ def solver_frames(source: Source, method: Method, role: Role) -> Generator[Frame
 
 def make_heading(source: Source, layout: PageLayout) -> Heading:
     height, width = (len(range(0, side, stride(source.grid))) for side in source.grid)
+    how = source.scene and source.scene.acquisition
     return Heading(
         source_title(source),
         height,
@@ -105,7 +106,8 @@ def make_heading(source: Source, layout: PageLayout) -> Heading:
         source.measurements,
         layout,
         pictures=picture_count(source),
-        readings=source.scene.acquisition.kind.readings if source.scene else Heading.readings,
+        readings=how.kind.readings if how else Heading.readings,
+        photons=how.photons if how and how.counts_photons else None,
         levels=() if source.truth is None else metrics.value_range(source.truth),
     )
 

@@ -123,6 +123,8 @@ class Heading:
         How many were measured: more than one, for a film.
     readings
         What the measurements are, as a plural: "random ±1 patterns".
+    photons
+        For the whole recording, if they are counted.
     levels
         The values to draw as black and white, if there is a true image.
     link, script
@@ -137,6 +139,7 @@ class Heading:
     layout: str
     pictures: int = 1
     readings: str = "measurements"
+    photons: float | None = None
     levels: tuple[float, ...] = ()
     link: str = ""
     script: str = ""

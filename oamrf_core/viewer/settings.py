@@ -55,7 +55,8 @@ class Setup:
     picture
         The ``id`` of the visitor's own picture, if the scene is of one.
     chosen
-        Which of "sensing", "baselines" and "rivals" the visitor chose. Those stay when the kind of image changes.
+        Which of "sensing", "method", "baselines" and "rivals" the visitor chose. Those stay when the kind of image
+        changes, and the page says why if they cannot.
     """
 
     scene: Scene = Scene("digit-3", 28)
@@ -102,7 +103,7 @@ class Setup:
         return replace(self, scene=scene, chosen=self.chosen if same else self.chosen | {"sensing"})
 
     def with_chosen(self, **values: Any) -> Self:
-        """The visitor's own ``baselines`` or ``rivals``."""
+        """The visitor's own ``method``, ``baselines`` or ``rivals``."""
         return replace(self, chosen=self.chosen | set(values), **values)
 
 

@@ -33,7 +33,7 @@ def test_a_question_on_a_phone_from_a_file(page, tmp_path):
     expect(page.get_by_text("The digit is sparse")).to_be_hidden()
 
     page.get_by_role("button", name="No", exact=True).press("Enter")
-    expect(page.get_by_text("Not quite. The answer: Yes.")).to_be_visible()
+    expect(page.get_by_text("Not quite. The answer: “Yes”.")).to_be_visible()
     viewer = page.locator(".viewer")
     expect(viewer).to_contain_text("128")
     expect(viewer.locator("canvas").first).to_be_visible()

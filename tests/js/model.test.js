@@ -27,13 +27,15 @@ test("a hard choice has a total, and a map that is no term has none", () => {
   assert.deepEqual(terms({ support: 1, pull: 1 }, { pull: { title: "Pull", scale: "signed" } }), [["Pull", 1, null]]);
 });
 
-test("a map keeps one scale through a run, unless it dies away", () => {
+test("a map keeps one scale through a run, unless it dies away or one looks inside", () => {
   const scales = (...reaches) => {
     const frames = reaches.map((reach) => ({ layers: { map: { reach } } }));
     return frames.map(({ layers }) => reachAt({ main: { frames }, layers }, "map"));
   };
   assert.deepEqual(scales(0.1, 4, 2), [4, 4, 4]);
   assert.deepEqual(scales(4, 0, 0.5, 0.01), [4, 0.01, 0.5, 0.01]);
+  const frames = [0.1, 4].map((reach) => ({ layers: { map: { reach } } }));
+  assert.equal(reachAt({ main: { frames }, layers: frames[0].layers, phase: {} }, "map"), 0.1);
 });
 
 test("distant edges make a tree only if no site has two parents", () => {

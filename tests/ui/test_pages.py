@@ -60,6 +60,13 @@ def test_every_solver_can_be_chosen_at_a_small_and_a_large_size():
             assert stepped == solver or any("runs instead" in note.value for note in app.info)
 
 
+def test_a_large_image_brings_another_method_and_only_a_visitor_who_chose_one_is_told_why():
+    usual, asked = opened(image="camera"), opened(image="camera", solver="oamrf")
+    assert labels(usual)[0] == labels(asked)[0] == "OA-MRF+"
+    assert not usual.info
+    assert "runs instead" in asked.info[0].value
+
+
 def test_a_damaged_link_says_what_it_ignored_as_text():
     app = opened(rate="0.4", image="![x](http://example.invalid/x.png)")
     assert app.session_state["setup"].scene.acquisition.rate == 0.4

@@ -24,7 +24,8 @@ function ramp(...stops) {
 export const packedColour = (hex) => ramp(hex, hex)[0];
 
 const GREYS = ramp("#000000", "#ffffff");
-const HEAT = ramp("#0b0a1f", "#3b1a6b", "#8c2b7e", "#dc4c62", "#fb9f5c", "#fcf6bd");
+const BRIGHT = ["#8c2b7e", "#dc4c62", "#fb9f5c", "#fcf6bd"];
+const [HEAT, BRIGHT_HEAT] = [ramp("#0b0a1f", "#3b1a6b", ...BRIGHT), ramp(...BRIGHT)];
 
 const DIVERGING = {
   light: ramp("#9a4200", "#ee9a3f", "#f1f3f7", "#62a0e6", "#143f8f"),
@@ -55,9 +56,9 @@ export function logScale(reach) {
   return { colours: HEAT, place, labels: [brief(10 ** top), "log", brief(10 ** (top - DECADES))] };
 }
 
-// For values that are logarithms already.
+// For values that are logarithms already. It has no dark end, so that black can stand for no value at all.
 export function exponentScale([low, high]) {
-  return { colours: HEAT, place: (value) => (value - low) / (high - low), labels: ["large", "small"] };
+  return { colours: BRIGHT_HEAT, place: (value) => (value - low) / (high - low), labels: ["large", "small"] };
 }
 
 // The scale for one of a solver's maps, whose values reach this far in any frame of the run.

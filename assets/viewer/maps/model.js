@@ -35,7 +35,9 @@ export function mapInfo(track, name) {
 }
 
 // One scale serves a whole run, unless the map dies away, as a residual does. Then its scale follows it down.
-export function reachAt({ main, layers }, name) {
+// Inside an iteration it fits that one, or a map that is still growing would seem blank.
+export function reachAt({ main, layers, phase }, name) {
+  if (phase && layers[name]?.reach) return layers[name].reach;
   const [whole, last] = [reachOf(main, name), main.frames.at(-1)?.layers[name]?.reach];
   return layers[name] && last < whole / DYING_AWAY ? Math.max(layers[name].reach, last) : whole;
 }

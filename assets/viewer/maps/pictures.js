@@ -7,7 +7,8 @@ import { colourOf, exponentScale, greyScale, heatScale, packedColour, signedScal
 export const ERROR_CAPTION = "Estimate minus truth: blue is too bright, orange too dark.";
 export const UNCERTAINTY_CAPTION = "Each pixel's standard deviation, by the method's own account.";
 
-const UNMEASURED = { light: packedColour("#b3cbf5"), dark: packedColour("#2a3852") };
+// What stands where nothing was measured: black as in a textbook, unless a reading may be black too.
+const GAPS = { log: ["Black", packedColour("#000000")], grey: ["Blue", packedColour("#6f9be8")] };
 
 // The colours, readout and legend of `layer` on a colour scale.
 export function scaled(layer, scale, format = brief) {
@@ -70,11 +71,12 @@ export function measuredMap(view) {
       ? picture(view, measured, height * width)
       : scaled(measured, scaleOf(rangeOf(measured, unmeasured)), format);
   if (height !== view.lens.height || width !== view.lens.width) (map.lens = new Lens()).fit(height, width);
+  const [gapName, gap] = GAPS[scale] ?? GAPS.grey;
   return Object.assign(map, {
     lead: title,
-    caption: meaning,
-    inputs: [...drawn.inputs, view.theme],
-    colour: (site) => (unmeasured.stored[site] ? UNMEASURED[view.theme.name] : drawn.colour(site)),
+    caption: unmeasured.stored.includes(1) ? `${meaning} ${gapName}: not measured.` : meaning,
+    inputs: drawn.inputs,
+    colour: (site) => (unmeasured.stored[site] ? gap : drawn.colour(site)),
     readout: (site) => (unmeasured.stored[site] ? "not measured" : drawn.readout(site)),
   });
 }
@@ -112,7 +114,7 @@ export function estimateMap(view, index, isStepped = false) {
   const map = { title: isStepped ? "Recovered" : title, hint: summary, track, method: track };
   if (!frame) return { ...map, lead: isStepped ? title : settings };
   const how = [view.recording.transformTitle(frame.transform), settings].filter(Boolean).join(", ");
-  const [ssim, time] = [frame.ssim == null ? "" : `SSIM ${frame.ssim.toFixed(3)}`, duration(frame.seconds)];
+  const [ssim, time] = [frame.ssim == null ? "" : `SSIM\u00a0${frame.ssim.toFixed(3)}`, duration(frame.seconds)];
   let words = { lead: how, caption: `${ssim}\n${progressOf(track, frame)} · ${time}` };
   if (isStepped) words = { lead: `${title} · ${how}`, caption: `\n${ssim}${ssim && " · "}${time}` };
   else if (view.isLive) words.caption = progressOf(track, frame, true);

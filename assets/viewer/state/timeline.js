@@ -145,8 +145,8 @@ export class Timeline {
   }
 
   showPhase(phase) {
-    // At the end of a run nothing changes any more, so there would be nothing to see.
-    if (!this.byPhase && this.atEnd && this.complete) this.seek(1);
+    // At the end of a run nothing changes any more, and at its start the maps are empty.
+    if (!this.byPhase && this.atEnd && this.complete) this.seek(Math.max(1, Math.floor(this.index / 5)));
     this.pause();
     this.byPhase = phase !== null;
     this.phase = phase ?? 0;

@@ -4,7 +4,7 @@ import { counted, thousands } from "../../common/numbers.js";
 
 // Every other part is in bold.
 function sentenceOf({ heading, tracks }, isLive) {
-  const { pixels, measurements, readings, pictures } = heading;
+  const { pixels, measurements, readings, pictures, photons } = heading;
   const running = tracks.filter(({ state }) => state !== "failed");
   const who =
     isLive || running.length === 1 ? (isLive ? tracks : running)[0].about.title : counted(running.length, "method");
@@ -12,7 +12,9 @@ function sentenceOf({ heading, tracks }, isLive) {
   const what = `${pictures > 1 ? `${counted(pictures, "frame")} of ` : ""}${counted(pixels, "pixel")}`;
   const from = `${pictures > 1 ? ", each" : ""} from ${measurements < pixels ? "only " : ""}`;
   const rate = Number((measurements / pixels).toPrecision(2));
-  return ["", who, ` ${verb} `, what, from, `${thousands(measurements)} ${readings}`, ` (M/N\u00a0=\u00a0${rate}).`];
+  const how = [`${thousands(measurements)} ${readings}`, ` (M/N\u00a0=\u00a0${rate})${photons ? " and " : "."}`];
+  const light = photons ? [counted(Math.round(photons), "photon"), "."] : [];
+  return ["", who, ` ${verb} `, what, from, ...how, ...light];
 }
 
 // [kind, words]. The kind chooses the icon.

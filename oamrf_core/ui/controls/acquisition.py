@@ -25,7 +25,7 @@ _SLIDERS: dict[str, tuple[str, tuple[float, ...], Callable[[float], str]]] = {
     "snr_db": (
         "SNR",
         (*map(float, range(-10, 61)), math.inf),
-        lambda db: "no noise" if db == math.inf else f"{db:g} dB",
+        lambda db: "no added noise" if db == math.inf else f"{db:g} dB",
     ),
     "photons": (
         "Photons",

@@ -53,8 +53,9 @@ def folded_scene_controls(source: Source) -> None:
     """The controls that are needed less often, each group folded away."""
     scene = source.scene
     assert scene is not None and source.truth is not None
-    change = partial(_set, "acquisition")
-    folded("Photons and bits", partial(acquisition_controls, scene.acquisition, "scene", change, DETECTOR))
+    how = scene.acquisition
+    detector = partial(acquisition_controls, how, "scene", partial(_set, "acquisition"), DETECTOR)
+    folded("Photons and bits", detector, expanded=how.counts_photons or bool(how.bits))
     folded("More", partial(_rare_controls, scene, source.truth))
 
 

@@ -36,8 +36,12 @@ def markdown_table(rows: Sequence[Sequence[str]], labels: int = 1) -> str:
     return "\n".join([heading, "|" + "---|" * labels + "--:|" * (len(rows[0]) - labels), *body])
 
 
-def folded(label: str, draw: Callable[[], object], **how: Any) -> None:
-    """An expander that calls ``draw`` only while it is open, since even hidden widgets slow every load and rerun."""
+def folded(label: str, draw: Callable[[], object], expanded: bool = False, **how: Any) -> None:
+    """An expander that calls ``draw`` only while it is open, since even hidden widgets slow every load and rerun.
+
+    ``expanded`` is how it starts. After that, only the visitor opens and closes it.
+    """
+    st.session_state.setdefault(label, expanded)
     expander = st.expander(label, key=label, on_change="rerun", **how)
     if expander.open:
         with expander:

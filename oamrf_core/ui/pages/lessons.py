@@ -144,7 +144,7 @@ def _tell(step: LessonStep, guess: str | None, is_changed: bool) -> None:
     if guess is None:
         st.markdown("**Predict first.** Pick an answer, and the real solver runs to settle it.")
         return
-    st.markdown(f"**{step.verdict(guess)}: {step.answer}.**\n\n{step.explanation}")
+    st.markdown(f"**{step.verdict(guess)}: “{step.answer}”.**\n\n{step.explanation}")
     if is_changed:
         st.caption("That is about the question's own settings. The run below has your changes.")
 

@@ -1,7 +1,5 @@
 """The Live page: one method, stepped beside its baselines."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from oamrf_core.experiments.setup import Method
@@ -26,7 +24,7 @@ def live_page() -> None:
     methods, left_out = workable_methods(live_methods(method, setup.baselines), source)
 
     # The viewer comes first, so that its runs are under way while the sidebar is drawn.
-    show_notes(notes + changes + left_out)
+    show_notes(notes + changes * ("method" in setup.chosen) + left_out)
     show_viewer(source, methods, key="live")
     publish_setup(LIVE, live_query(source.scene, method, setup.baselines))
 
@@ -47,4 +45,4 @@ def live_page() -> None:
 
 
 def _set_method(method: Method) -> None:
-    revise(lambda setup: replace(setup, method=method))
+    revise(lambda setup: setup.with_chosen(method=method))

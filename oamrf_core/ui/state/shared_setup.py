@@ -61,6 +61,6 @@ def open_in_live(scene: Scene, method: Method, pixels: Array | None = None) -> N
         setup = LIVE.value.with_image(scene.image)
     else:
         setup, scene = LIVE.value.with_picture(add_picture(pixels)), replace(scene, image=OWN_IMAGE)
-    LIVE.set(replace(setup.with_chosen_scene(replace(scene, size=scene.size or setup.scene.size)), method=method))
+    LIVE.set(setup.with_chosen_scene(replace(scene, size=scene.size or setup.scene.size)).with_chosen(method=method))
     st.session_state.pop(SAVED_RUN, None)
     st.switch_page("pages/live.py")

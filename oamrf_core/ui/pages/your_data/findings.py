@@ -17,6 +17,7 @@ from oamrf_core.files.results import display_levels, image_bytes, scaling_note
 from oamrf_core.holdout import Check, Verdict
 from oamrf_core.problem import Problem
 from oamrf_core.result import Result
+from oamrf_core.transforms.catalogue import transform_title
 from oamrf_core.ui.controls.widgets import download_button, markdown_table, plain, preview
 from oamrf_core.ui.jobs.scheduler import Job
 from oamrf_core.ui.pages.your_data.checked_problem import CheckedProblem
@@ -76,7 +77,7 @@ def show_ranking(place: DeltaGenerator, jobs: dict[Method, Job[Check]]) -> None:
         job = jobs[method]
         if job.items:
             check = job.items[0]
-            cells = check.transform, "none" if math.isnan(check.error) else f"{check.error:.3f}"
+            cells = transform_title(check.transform), "none" if math.isnan(check.error) else f"{check.error:.3f}"
         else:
             cells = (job.error, "") if job.error else ("", "…")
         rows.append([solver_title(method.solver), *cells])
