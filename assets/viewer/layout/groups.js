@@ -108,9 +108,10 @@ function liveGroups(view, all, room, projecting) {
   const latest = view.main.frames.at(-1)?.layers;
   const current = (ids) => ids.filter((id) => !latest || latest[id === "graph" ? "edges" : id]);
   const [maps, graph] = [all.maps, all.graph].map(current);
+  const std = view.main.done ? current(all.std) : all.std;
   const own = [...maps.slice(0, MAPS_IN_A_ROW - graph.length), ...graph];
   const errors = [...all.error, ...all.split, ...all.std];
-  const model = (own.length ? [...own, ...all.std, ...all.error, ...current(all.coefficients)] : errors).slice(
+  const model = (own.length ? [...own, ...std, ...all.error, ...current(all.coefficients)] : errors).slice(
     0,
     MAPS_IN_A_ROW,
   );
