@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from oamrf_core._support.stopwatch import Stopwatch
 from oamrf_core.arrays import Array, Shape, real_array, rms
 from oamrf_core.conditioning.faults import MendingSetup, mend
-from oamrf_core.diagnosis import conclude
 from oamrf_core.errors import InputError, UnsuitableSolver
+from oamrf_core.final_status import conclude
 from oamrf_core.problem import GivenLevel, Problem
 from oamrf_core.result import Channel, Result, Status
 from oamrf_core.sensing.operators import Operator, ProductCounter

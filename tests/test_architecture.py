@@ -11,7 +11,7 @@ import oamrf_core
 
 PACKAGE = Path(oamrf_core.__file__).parent
 LAYERS = """errors arrays _support options sensing transforms conditioning problem simulation metrics priors denoisers
-solvers result diagnosis recovery holdout files gallery experiments viewer ui cli __main__ __init__""".split()  # noqa: SIM905
+solvers result final_status recovery holdout files gallery experiments viewer ui cli __main__ __init__""".split()  # noqa: SIM905
 
 
 def imported_modules(path):

@@ -13,6 +13,7 @@ _SHARE = 0.1  # of the patterns, to hold out
 _WANTED = 48  # patterns; a small problem gives up more than its share to reach this
 _LARGEST_SHARE = 0.2
 _PROBES = 8
+_COARSEST = 8  # patterns, whose broad shapes no prior foretells
 
 COARSE = 6.0
 """A pattern is coarse if its ``photograph_response`` is this many times the median."""
@@ -95,12 +96,14 @@ def opposite_pairs(A: Operator) -> tuple[Operator, Array, Array] | None:
     return differences, first, second
 
 
-def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator) -> tuple[Array, int]:
+def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator, y: Array | None = None) -> tuple[Array, int]:
     """A random mask of about a tenth of the rows, and how many different patterns they are.
 
     A pattern goes with its whole family, which would give it away. The constant pattern and the coarsest of an ordered
     set stay: no other sees what they see, so they cannot be predicted, and would swamp the error. Every tile of block
     sensing gives up the same patterns.
+
+    If the readings ``y`` of an ordered set show its fine patterns to be lost in noise, fewer and coarser ones are held.
     """
     if isinstance(A, Blocks):
         picks = [rows_to_hold_out(Matrix(patterns), factorings(patterns.shape[1])[0], rng) for _, patterns in A.groups]
@@ -111,7 +114,19 @@ def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator) -> tup
     labels, response = families(A), photograph_response(A, shape, rng)
     free = np.setdiff1d(labels, [0, *labels[response > COARSE * np.median(response)]])
     count = int(min(max(_SHARE * len(free), _WANTED), _LARGEST_SHARE * len(free)))
+    if y is not None and len(y) >= 256 and _is_noise_limited(y - A.brightness(y) * A.flat_field, response):
+        ranked = labels[np.argsort(-response)]
+        ranked = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
+        free = np.setdiff1d(ranked[_COARSEST : len(ranked) // 5], [0])
+        count = min(_WANTED + len(free) // 20, len(free) // 4)
     return np.isin(labels, rng.choice(free, count, replace=False)), count
+
+
+def _is_noise_limited(detail: Array, response: Array) -> bool:
+    """Whether the readings of a large ordered set stop falling towards its fine patterns, as a photograph's would."""
+    sizes = np.abs(detail - median(detail))[np.argsort(response)]
+    finest, _, coarser, _ = map(median, np.array_split(sizes, 4))
+    return bool(np.mean(response > COARSE * median(response)) > 0.03 and coarser < 1.5 * finest)
 
 
 def photograph_response(A: Operator, shape: Shape, rng: np.random.Generator, count: int = _PROBES) -> Array:

@@ -23,6 +23,7 @@ _STOPS = (4, 10, 28)  # steps of MINRES; noisy readings are best fitted with few
 _NON_NEGATIVE_STEPS = 40
 _CORNER = 0.04  # of the highest frequency: the prior is flat below this, and falls as a photograph's does above it
 _SMOOTH_ENOUGH = 0.8  # a score past which the prior for scattered points is tried too
+_AT_A_GLANCE = 2.0  # times the usual margin
 _SURE = 3.5  # standard deviations of chance
 _WHITE = 0.694  # the mean size of Gaussian values, over the upper quartile of their sizes
 
@@ -60,12 +61,18 @@ class Ranking(Generic[Key]):
 def rank_candidates(candidates: Mapping[Key, Problem]) -> Ranking[Key]:
     """Rank problems made from the same readings, such as under each order of the patterns. Ties keep their order.
 
-    Of many frames, the brightest is used. Each candidate costs a few hundred products with its A.
+    Of many frames, the brightest is used. A glance at each takes 70 products with its A; those that it
+    leaves in the running take a few hundred more.
     """
     if not candidates:
         raise InputError("There are no candidates to rank", "give at least one")
-    scores = {key: cross_validate(problem).score for key, problem in candidates.items()}
     readings = min(problem.conditioned.A.shape[0] for problem in candidates.values())
+    scores = {key: cross_validate(problem, is_glance=True).score for key, problem in candidates.items()}
+    glance = Ranking(dict(sorted(scores.items(), key=lambda item: item[1])), readings)
+    is_smooth = scores[glance.best] < _SMOOTH_ENOUGH
+    running = [key for key in scores if not (is_smooth and glance.beats(key, _AT_A_GLANCE))]
+    if len(running) > 1:
+        scores |= {key: cross_validate(candidates[key]).score for key in running}
     return Ranking(dict(sorted(scores.items(), key=lambda item: item[1])), readings)
 
 
@@ -86,7 +93,7 @@ class Validation(NamedTuple):
     shows_picture: bool
 
 
-def cross_validate(problem: Problem, channel: int | None = None) -> Validation:
+def cross_validate(problem: Problem, channel: int | None = None, *, is_glance: bool = False) -> Validation:
     """Predict all the readings of a channel (by default the brightest) in five folds, under a Laplace error model."""
     channels = [(part.A, y) for part in problem.parts for y in part.y]
     A, y = max(channels, key=lambda each: rms(each[1])) if channel is None else channels[channel]
@@ -97,7 +104,7 @@ def cross_validate(problem: Problem, channel: int | None = None) -> Validation:
     guess = _WHITE * np.quantile(sizes, 0.75) + 1e-3 * sizes.mean()
     labels, flat = families(A), A.brightness(y) * A.flat_field
     folds = labels // (4 if len(y) > 200 else 1) % _FOLDS  # in runs, so that losing a row moves few others
-    response = photograph_response(A, problem.grid, probe_generator(), 32)
+    response = photograph_response(A, problem.grid, probe_generator(), 12 if is_glance else 32)
     response /= np.median(response) or 1.0
     scales = [np.sqrt(1 + contrast * response) for contrast in (0, 0.03, 0.3, 3, 30)]
     is_smooth = np.sum((y - flat)[response > np.quantile(response, 0.95)] ** 2) > 0.8 * np.sum((y - flat) ** 2)
@@ -114,8 +121,8 @@ def cross_validate(problem: Problem, channel: int | None = None) -> Validation:
                 found.append(Validation(float(error / guess) + 1e-9, bool(agreement > _SURE or is_smooth)))
         return min(found)
 
-    best = best_of(lambda seen: _smooth_fits(A, y - flat, seen, problem.grid), flat)
-    if best.score > _SMOOTH_ENOUGH:
+    best = best_of(lambda seen: _smooth_fits(A, y - flat, seen, problem.grid, _STOPS[: 1 if is_glance else None]), flat)
+    if best.score > _SMOOTH_ENOUGH and not is_glance:
         best = min(best, best_of(lambda seen: iter([_non_negative_fit(A, y, seen)]), 0.0))
     return best
 
@@ -129,7 +136,7 @@ def sketch(problem: Problem) -> Array:
     return unit * (brightness + detail).reshape(problem.grid)
 
 
-def _smooth_fits(A: Operator, y: Array, seen: Array, shape: Shape) -> Iterator[Array]:
+def _smooth_fits(A: Operator, y: Array, seen: Array, shape: Shape, stops: tuple[int, ...] = _STOPS) -> Iterator[Array]:
     """Ever closer fits to the ``seen`` readings, under a Gaussian prior with a photograph's spectrum."""
     power = (_CORNER + np.hypot(np.arange(shape[0])[:, None] / shape[0], np.arange(shape[1]) / shape[1])) ** -2.5
 
@@ -140,8 +147,8 @@ def _smooth_fits(A: Operator, y: Array, seen: Array, shape: Shape) -> Iterator[A
     ridge = 1e-3 * power.mean()
     covariance = LinearOperator((len(y),) * 2, lambda v: seen * A.forward(image(v)) + ridge * v, dtype=float)
     steps = [np.zeros(len(y))]
-    minres(covariance, y * seen, rtol=1e-6, maxiter=_STOPS[-1], callback=lambda weights: steps.append(weights.copy()))
-    return (image(steps[min(stop, len(steps) - 1)]) for stop in _STOPS)
+    minres(covariance, y * seen, rtol=1e-6, maxiter=stops[-1], callback=lambda weights: steps.append(weights.copy()))
+    return (image(steps[min(stop, len(steps) - 1)]) for stop in stops)
 
 
 def _non_negative_fit(A: Operator, y: Array, seen: Array) -> Array:

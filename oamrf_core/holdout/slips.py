@@ -16,6 +16,8 @@ from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Operator, permuted_columns
 from oamrf_core.sensing.orderings import ORDERINGS, other_orders
 
+_NO_FIT = 1.5  # a guess scores about 1
+
 
 @dataclass(frozen=True)
 class Slip:
@@ -33,7 +35,7 @@ def find_slip(problem: Problem, *, pixels_only: bool = False) -> Slip | None:
     if problem.conditioned.A.shape[0] < FEWEST_ROWS:
         return None
     given = cache(lambda: cross_validate(problem).score)
-    best, least = None, np.inf
+    best, least = None, _NO_FIT
     for slip, margin in _slips(problem, pixels_only):  # one at a time, since each may hold a copy of A
         score, shows_picture = cross_validate(slip.problem)
         if shows_picture and score < least:
@@ -48,7 +50,7 @@ def _slips(problem: Problem, pixels_only: bool) -> Iterator[tuple[Slip, float]]:
     A, y, weights, _ = problem.readings
     real = problem.replace(y=y, A=A, weights=weights, dark_level="auto" if problem.dark_level == "auto" else None)
     for description, other in _other_pixel_orders(A, problem.grid):
-        yield Slip(description, real.replace(A=other)), 1.0
+        yield Slip(description, real.replace(A=other)), 1.0 + isinstance(A, Blocks)  # only their seams can tell
     if pixels_only:
         return
     for name, other in other_orders(A, problem.grid).items():

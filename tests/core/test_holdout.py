@@ -135,6 +135,13 @@ def test_a_good_hadamard_scan_that_cannot_be_predicted_is_not_rejected(scene, rn
     assert shuffled.verdict is not Verdict.AGREE
 
 
+@pytest.mark.parametrize("sensing", ["hadamard", "fourier"])
+def test_a_noisy_full_scan_agrees_on_the_patterns_that_stand_above_its_noise(sensing, rng):
+    scan = oa.simulate(gallery_image("camera", 32), 1, 14, sensing)
+    assert held_out(scan).verdict is Verdict.AGREE
+    assert held_out(scan.replace(y=scan.y * rng.choice([-1, 1], 1024))).verdict is not Verdict.AGREE
+
+
 def slipped(slip, rng):
     """A misread problem, and the image that it should give."""
     wide, A = gallery_image("camera", 40)[8:32], rng.integers(2, size=(300, 960)).astype(float)

@@ -1,4 +1,7 @@
-"""Whether a finished run has a picture to show: not blank, not at odds with the readings, and not made of noise."""
+"""The quick tests that end every run: is the picture blank, at odds with the readings, or made of noise?
+
+Whether A and y belong together takes further recoveries, and is for ``holdout`` to say.
+"""
 
 import math
 from collections.abc import Callable, Iterator
