@@ -10,7 +10,7 @@ import numpy as np
 from oamrf_core._support.caching import cached_property
 from oamrf_core._support.notebook import figures
 from oamrf_core._support.probes import probe_generator
-from oamrf_core.arrays import Array
+from oamrf_core.arrays import Array, rms
 from oamrf_core.metrics import psnr, value_range
 from oamrf_core.problem import Problem
 from oamrf_core.solvers.base import Internals, Solver
@@ -58,6 +58,12 @@ _ADVICE = {
     Status.CLIPPED: "The detector clipped the readings that alone see the brightness or the broad shapes, so those are "
     "wrong in the picture. Measure again with less light or gain.",
 }
+_NEGATIVE_NOTE = "The picture is negative. If the patterns were inverted, or the detector's signal is, give -y for y."
+
+
+def is_negative(image: Array) -> bool:
+    """Whether nearly all of an image is below zero, as no light can be."""
+    return 4 * rms(np.maximum(image, 0)) < rms(image)
 
 
 @dataclass(frozen=True)
@@ -97,8 +103,9 @@ class Result:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """The problem's notes, then the run's: the ``mending`` of faulty readings, and any ``bad_frames``."""
-        return self.problem.notes + self.mending + self.bad_frames
+        """The problem's notes, then the run's: on ``mending``, on ``bad_frames``, and on a negative picture."""
+        is_inverted = self.status is Status.CONVERGED and is_negative(self.image)
+        return self.problem.notes + self.mending + self.bad_frames + (_NEGATIVE_NOTE,) * is_inverted
 
     @cached_property
     def image(self) -> Array:

@@ -19,6 +19,7 @@ from oamrf_core.conditioning.rows import (
     COARSE,
     families,
     has_wide_patterns,
+    median,
     pattern,
     photograph_response,
     rows_to_hold_out,
@@ -82,7 +83,7 @@ class _Mender:
     def __init__(self, setup: MendingSetup, y: Array, weights: Array, image: Array) -> None:
         self.setup, self.A, self.y, self.weights = setup, setup.A, y, weights
         self._shape = image.shape[0], image.shape[1]
-        self._replaced = np.zeros(len(y), bool)
+        self._given, self._replaced = y, np.zeros(len(y), bool)
         self.notes: list[str] = []
         self.is_spoilt = False
         residual = self._mend_readings(Residual(self.A, y, weights, image, weights > 0))
@@ -208,10 +209,11 @@ class _Mender:
         # Where the patterns move across the scene, a drift is just shading, and may be real.
         if not drift or not (self._is_whole_field or self._is_scattered) or self.setup.length < len(self.y):
             return residual
-        if not self._has_controls(self._replaced):
+        clipped = self._piled_up()
+        if not self._has_controls(unsound := self._replaced | clipped):
             return residual
-        controls = self._controls & ~self._replaced
-        before = self._refitted(self.y, controls)
+        controls = self._controls & ~unsound
+        before = self._refitted(self.y, controls | unsound)
         y, after = self.y, before
         for _ in range(2):  # the first pass leaves the square of a large drift
             after = Residual(self.A, y, self.weights, self._fit_blind_to_drift(y, after, drift), before.fitted)
@@ -231,8 +233,19 @@ class _Mender:
             f"The readings drift slowly, by {100 * change:.2g}% of their size, as with an unsteady lamp or detector; "
             "the drift was taken out."
         )
+        if unsound.any():  # what was predicted from drifting readings is predicted again
+            self._note(clipped & ~self._replaced, "clipped at the detector's limit")
+            after, limits = self._refitted(y, unsound), self._given + y - self.y
+            is_beyond = (after.predicted > limits) == (self._given > median(self._given))
+            y = np.select([clipped & ~is_beyond, unsound], [limits, after.predicted], y)
         self.y = y
-        return after
+        return Residual(self.A, y, self.weights, after.image, after.fitted)
+
+    def _piled_up(self) -> Array:
+        """A mask of the readings, as given, that pile up at their greatest or least value, unless that is 0."""
+        used = self._given[self.weights > 0]
+        limits = [value for value in (used.min(), used.max()) if value and is_pile_up(used, value)]
+        return np.isin(self._given, limits) & (self.weights > 0)
 
     def _fit_blind_to_drift(self, y: Array, latest: Residual, drift: Drift) -> Array:
         """The image from those combinations of the fitted readings that no drift would change."""

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.fft
 
+from oamrf_core._support.probes import probe_generator
 from oamrf_core.arrays import Array, Shape, factorings, rms
 from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Matrix, Operator
@@ -96,14 +97,14 @@ def opposite_pairs(A: Operator) -> tuple[Operator, Array, Array] | None:
     return differences, first, second
 
 
-def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator, y: Array | None = None) -> tuple[Array, int]:
+def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator, *, coarse: bool = False) -> tuple[Array, int]:
     """A random mask of about a tenth of the rows, and how many different patterns they are.
 
     A pattern goes with its whole family, which would give it away. The constant pattern and the coarsest of an ordered
     set stay: no other sees what they see, so they cannot be predicted, and would swamp the error. Every tile of block
     sensing gives up the same patterns.
 
-    If the readings ``y`` of an ordered set show its fine patterns to be lost in noise, fewer and coarser ones are held.
+    With ``coarse``, a few of the coarser patterns of an ordered set are held instead.
     """
     if isinstance(A, Blocks):
         picks = [rows_to_hold_out(Matrix(patterns), factorings(patterns.shape[1])[0], rng) for _, patterns in A.groups]
@@ -114,7 +115,7 @@ def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator, y: Arr
     labels, response = families(A), photograph_response(A, shape, rng)
     free = np.setdiff1d(labels, [0, *labels[response > COARSE * np.median(response)]])
     count = int(min(max(_SHARE * len(free), _WANTED), _LARGEST_SHARE * len(free)))
-    if y is not None and len(y) >= 256 and _is_noise_limited(y - A.brightness(y) * A.flat_field, response):
+    if coarse:
         ranked = labels[np.argsort(-response)]
         ranked = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
         free = np.setdiff1d(ranked[_COARSEST : len(ranked) // 5], [0])
@@ -122,10 +123,12 @@ def rows_to_hold_out(A: Operator, shape: Shape, rng: np.random.Generator, y: Arr
     return np.isin(labels, rng.choice(free, count, replace=False)), count
 
 
-def _is_noise_limited(detail: Array, response: Array) -> bool:
-    """Whether the readings of a large ordered set stop falling towards its fine patterns, as a photograph's would."""
-    sizes = np.abs(detail - median(detail))[np.argsort(response)]
-    finest, _, coarser, _ = map(median, np.array_split(sizes, 4))
+def is_noisy_scan(A: Operator, shape: Shape, y: Array) -> bool:
+    """Whether most of an ordered set was shown, and the readings stop falling towards its fine patterns."""
+    if isinstance(A, Blocks) or len(y) < max(0.7 * A.shape[1], 256):
+        return False
+    response, detail = photograph_response(A, shape, probe_generator()), y - A.brightness(y) * A.flat_field
+    finest, _, coarser, _ = map(median, np.array_split(np.abs(detail - median(detail))[np.argsort(response)], 4))
     return bool(np.mean(response > COARSE * median(response)) > 0.03 and coarser < 1.5 * finest)
 
 

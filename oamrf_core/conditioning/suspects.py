@@ -40,9 +40,12 @@ def spread(values: Array) -> float:
 
 
 def is_pile_up(y: Array, value: float) -> bool:
-    """Whether many more readings have this value than have any other."""
+    """Whether many more readings have this value than have any other, but for those that faults give."""
     count = int(np.count_nonzero(y == value))
-    return count >= _FEWEST_TIES and count > 3 * np.unique(y[y != value], return_counts=True)[1].max(initial=0)
+    if count < _FEWEST_TIES:
+        return False
+    ties = np.unique(y[(y != 0) & (y > y.min()) & (y < y.max())], return_counts=True)[1]
+    return bool(len(ties) > _FEWEST_TIES and count > 3 * ties.max())
 
 
 def is_photograph(image: Array) -> bool:

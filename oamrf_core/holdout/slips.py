@@ -1,6 +1,7 @@
 """The usual slips between a bench and its files, each tried by mending it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -12,6 +13,7 @@ from oamrf_core.conditioning.rows import has_wide_patterns
 from oamrf_core.errors import InputError
 from oamrf_core.holdout.ranking import Ranking, cross_validate
 from oamrf_core.problem import Problem
+from oamrf_core.result import is_negative
 from oamrf_core.sensing.blocks import Blocks, TileGroup
 from oamrf_core.sensing.operators import Operator, permuted_columns
 from oamrf_core.sensing.orderings import ORDERINGS, other_orders
@@ -27,17 +29,20 @@ class Slip:
     problem: Problem = field(repr=False)
 
 
-def find_slip(problem: Problem, *, pixels_only: bool = False) -> Slip | None:
+def find_slip(problem: Problem, frames: tuple[int, ...] = (), *, pixels_only: bool = False) -> Slip | None:
     """The slip whose mending fits the readings much better, if there is one.
 
     ``pixels_only`` skips those that pair readings with other patterns, which a good prediction has ruled out.
+    If only some ``frames`` are in doubt, those alone are tried out of step.
     """
     if problem.conditioned.A.shape[0] < FEWEST_ROWS:
         return None
-    given = cache(lambda: cross_validate(problem).score)
+    channel = frames[0] if frames else None
+    given = cache(lambda: cross_validate(problem, channel).score)
     best, least = None, _NO_FIT
-    for slip, margin in _slips(problem, pixels_only):  # one at a time, since each may hold a copy of A
-        score, shows_picture = cross_validate(slip.problem)
+    # One at a time, since each may hold a copy of A.
+    for slip, margin in _steps(problem, frames) if frames else _slips(problem, pixels_only):
+        score, shows_picture = cross_validate(slip.problem, channel)
         if shows_picture and score < least:
             ranking = Ranking({"mended": score, "given": given()}, problem.conditioned.A.shape[0])
             if ranking.beats("given", margin):
@@ -58,17 +63,32 @@ def _slips(problem: Problem, pixels_only: bool) -> Iterator[tuple[Slip, float]]:
             Slip(f"The patterns seem to have been shown as {name} ({ORDERINGS[name].title}).", real.replace(A=other)),
             1.0,
         )
-    margin = 1.0 if has_wide_patterns(A) else 4.0  # under a mask or a blur, a step only shifts the picture
+    yield from _steps(problem, ())
+
+
+def _steps(problem: Problem, frames: tuple[int, ...]) -> Iterator[tuple[Slip, float]]:
+    """The readings of these frames, or of all, moved on by one either way."""
+    margin = 1.0 if has_wide_patterns(problem.readings.A) else 4.0  # under a mask or a blur, it only shifts the picture
+    is_moved = np.isin(np.arange(len(problem.y)), frames)[:, None] if frames else np.True_
+    label = f"In frame {', '.join(str(frame + 1) for frame in frames)} alone: " if frames else ""
+    weights = np.ones(problem.y.shape[-1]) if problem.weights is None else problem.weights
     for step, description in (
         (1, "Each reading seems to belong to the next pattern, as when the first trigger is lost."),
         (-1, "Each reading seems to belong to the pattern before, as when a stray reading comes first."),
     ):
-        moved = np.roll(np.ones(problem.y.shape[-1]) if problem.weights is None else problem.weights, step, axis=-1)
+        moved = np.roll(weights, step, axis=-1)
         moved[..., min(step, 0)] = 0
-        try:
-            yield Slip(description, problem.replace(y=np.roll(problem.y, step, axis=-1), weights=moved)), margin
-        except InputError:
-            continue  # the one reading of any weight fell off the end
+        y = np.where(is_moved, np.roll(problem.y, step, axis=-1), problem.y)
+        with suppress(InputError):  # the one reading of any weight fell off the end
+            yield Slip(label + description, problem.replace(y=y, weights=np.where(is_moved, moved, weights))), margin
+
+
+def inversion(problem: Problem, image: Array) -> Slip | None:
+    """The slip by which positive readings give a negative picture, with the scene's whole light as a dark level."""
+    if not (problem.conditioned.ignores_dark_level and is_negative(image) and np.median(problem.readings.y) > 0):
+        return None
+    description = "The patterns seem to be inverted, as when the detector sees the mirrors that are off."
+    return Slip(description, problem.replace(y=-problem.y, dark_level="auto"))
 
 
 def _other_pixel_orders(A: Operator, shape: Shape) -> Iterator[tuple[str, Operator]]:

@@ -7,17 +7,17 @@ measurements that the solver never saw needs no true image, and fails when A and
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from oamrf_core._support.probes import probe_generator
 from oamrf_core.arrays import Array, rms
-from oamrf_core.conditioning.rows import rows_to_hold_out
+from oamrf_core.conditioning.rows import is_noisy_scan, rows_to_hold_out
 from oamrf_core.errors import UnsuitableSolver
 from oamrf_core.holdout.ranking import cross_validate
-from oamrf_core.holdout.slips import find_slip
+from oamrf_core.holdout.slips import find_slip, inversion
 from oamrf_core.holdout.verdicts import Check, Verdict
 from oamrf_core.problem import Problem
 from oamrf_core.recovery import recover
@@ -51,13 +51,14 @@ class Split:
     """
 
     def __init__(self, problem: Problem, seed: int = 0) -> None:
+        self._given = problem
         whole = recover(problem) if problem.mend else None
         self._problem, self._notes = (whole.problem, whole.mending) if whole else (problem, ())
-        self._find_slip = cache(lambda pixels_only: find_slip(problem, pixels_only=pixels_only))
+        self._find_slip = cache(partial(find_slip, problem))
         self._validate = cache(lambda channel: cross_validate(self._problem, channel))
         A, y, weights, _ = self._problem.readings
-        summed = y.sum(axis=0) / (rms(y) or 1.0)
-        held, self._independent = rows_to_hold_out(A, problem.grid, probe_generator(2, seed), summed)
+        self._coarse = is_noisy_scan(A, problem.grid, y.sum(axis=0) / (rms(y) or 1.0))
+        held, self._independent = rows_to_hold_out(A, problem.grid, probe_generator(2, seed), coarse=self._coarse)
         self._held = held if weights[:, ~held].any(axis=1).all() else np.zeros_like(held)
         kept = ~self._held
         level = problem.dark_level if problem.dark_level == "auto" else None
@@ -70,12 +71,18 @@ class Split:
     def judge(self, result: Result) -> Check:
         """Judge a recovery of ``fitted``. The first call also looks for slips."""
         check = self._check(result)
-        slip = None if math.isnan(check.error) else self._find_slip(check.error < _CLOSE_ERROR)
+        verdicts = [frame.verdict for frame in check.frames]
+        doubts = tuple(index for index, verdict in enumerate(verdicts) if verdict is Verdict.MISMATCH)
+        doubts = doubts if Verdict.AGREE in verdicts else ()
+        is_close = check.error < _CLOSE_ERROR and not self._coarse  # one large reading may be all that was predicted
+        slip = None if math.isnan(check.error) else self._find_slip(doubts, pixels_only=is_close)
         if (
             slip and check.verdict is Verdict.AGREE
         ):  # slips are found under simple priors, which the solver may overrule
             other = Split(slip.problem.replace(mend=False))
             slip = slip if other._check(recover(other.fitted)).error < _OVERRULED * check.error else None
+        if not slip and check.verdict is Verdict.AGREE:
+            slip = inversion(self._given, result.image)
         return replace(check, verdict=Verdict.MISMATCH if slip else check.verdict, slip=slip, notes=self._notes)
 
     def _check(self, result: Result) -> Check:

@@ -72,6 +72,14 @@ def test_spikes_are_found_under_structured_sensing(sensing):
     assert oa.psnr(result.image, IMAGE) > oa.psnr(oa.recover(simulated).image, IMAGE) - 1.5
 
 
+def test_faults_that_come_together_cost_little():
+    y = measured(ON_OFF)
+    faulty = y * np.linspace(0.98, 1.02, len(y)) * (np.arange(len(y)) % 40 > 0)
+    faulty = np.minimum(faulty, np.quantile(faulty, 0.95))
+    clean, mended = (oa.recover(oa.Problem(ON_OFF, values, IMAGE.shape)) for values in (y, faulty))
+    assert oa.psnr(mended.image, IMAGE) > oa.psnr(clean.image, IMAGE) - 2.5
+
+
 def test_a_fault_is_mended_in_its_own_frame_and_the_run_goes_on_counting():
     y = measured(ON_OFF) + 5
     problem = oa.Problem(ON_OFF, [y, damaged(y, "far")], IMAGE.shape, dark_level=5)

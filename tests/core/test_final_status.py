@@ -38,6 +38,12 @@ def test_a_picture_that_does_not_fit_is_not_called_converged(solver, status):
     assert (result.status, result.status.is_trouble) == (status, True)
 
 
+def test_a_negative_picture_is_remarked_on():
+    right, inverted = (oa.recover(oa.Problem(sign * A, A @ IMAGE.ravel(), IMAGE.shape)) for sign in (1, -1))
+    assert right.notes == ()
+    assert "inverted" in inverted.notes[0]
+
+
 def test_no_light_gives_a_black_picture_that_is_right():
     assert oa.recover(oa.Problem(A, np.zeros(240), IMAGE.shape), Scaled, "identity").status == "converged"
 

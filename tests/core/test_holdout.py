@@ -106,6 +106,14 @@ def test_each_frame_is_judged_and_the_worst_decides(rng):
     assert "1 of 5 frames (3)" in str(check)
 
 
+def test_a_slip_in_one_frame_is_mended_in_that_frame_alone(rng):
+    A = on_off(rng) - 0.5
+    y = A @ IMAGE.ravel()
+    slip = held_out(oa.Problem(A, [2 * y, np.roll(y, 1)], IMAGE.shape, mend=False), "tv").slip
+    assert slip.description.startswith("In frame 2 alone")
+    np.testing.assert_array_equal(slip.problem.y, [2 * y, y])
+
+
 def test_faulty_readings_are_mended_first_and_named(rng):
     A = on_off(rng)
     y = A @ IMAGE.ravel()
@@ -148,6 +156,8 @@ def slipped(slip, rng):
     if slip in ("the next pattern", "the pattern before"):
         y = np.roll(A @ wide.ravel(), -1 if "next" in slip else 1)
         return oa.Problem(A, y, wide.shape), wide
+    if slip == "inverted":
+        return oa.Problem(1 - A, A @ wide.ravel(), wide.shape), wide
     if slip == "by columns":
         return oa.Problem(A, A @ wide.ravel("F"), wide.shape), wide
     if slip == "by rows":
@@ -161,7 +171,16 @@ def slipped(slip, rng):
 
 
 @pytest.mark.parametrize(
-    "slip", ["the next pattern", "the pattern before", "by columns", "by rows", "other direction", "hadamard-zigzag"]
+    "slip",
+    [
+        "the next pattern",
+        "the pattern before",
+        "by columns",
+        "by rows",
+        "other direction",
+        "hadamard-zigzag",
+        "inverted",
+    ],
 )
 def test_a_slip_is_named_and_its_mending_gives_the_picture(slip, rng):
     problem, image = slipped(slip, rng)
