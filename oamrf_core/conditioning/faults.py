@@ -38,7 +38,7 @@ _NEGATIVE = 0.45  # of the picture's root mean square; ringing gives less
 _ROUGHER = 1.05
 _UNLIKE_A_PHOTOGRAPH = 4.0  # times the power: four standard deviations, at the usual contrast of a half
 _BORNE_OUT = 0.85  # of the error on some suspects, that is left once the others are trusted
-_LIMIT_BORNE_OUT = 0.5  # less, since clipped readings do pull the picture towards the limit
+_LIMIT_BORNE_OUT = 0.5  # less, since readings clipped at 0 do pull the picture towards it
 _IRREPLACEABLE = 0.3  # of what all the readings see of a photograph
 _LISTED = 8
 
@@ -113,13 +113,13 @@ class _Mender:
         y = self.y.copy()
         for value in np.unique(self.y[stuck]):
             group = (self.y == value) & (self.weights > 0)
-            if value and is_pile_up(self.y, value) and self._is_irreplaceable(group):
-                self._note(group, "equal, as if clipped at the detector's limit", "the others cannot stand in for them")
-                self.is_spoilt, faulty = True, faulty & ~group
-            elif refitted.miss_together(group & stuck, ordinary) and not self._bear_each_other_out(
-                group & stuck, refitted
-            ):
+            is_real = not value and self._bear_each_other_out(group & stuck, refitted)
+            is_lost = bool(value) and is_pile_up(self.y, value) and self._is_irreplaceable(group)
+            if refitted.miss_together(group & stuck, ordinary) and not is_real:
                 y[group], faulty = self._unstuck(group, refitted.predicted), faulty & ~group
+            elif is_lost:
+                self._note(group, "equal, as if clipped at the detector's limit", "the others cannot stand in for them")
+            self.is_spoilt |= is_lost
         if faulty.any():
             y[faulty] = refitted.predicted[faulty]
             self._note(faulty & (self.y == 0), "dropped, reading exactly 0")
@@ -144,11 +144,15 @@ class _Mender:
         """Of the readings that miss too far, the faults: not real detail which no other reading foretells."""
         if excess.max() <= 1 or (self._is_whole_field and self._response.max() < COARSE * np.median(self._response)):
             return excess > 1  # under random patterns, no scene sways one reading alone
-        # Under others, real detail gives errors with long tails.
-        far = (excess > 2) * (excess.max() > 4 or not self._is_whole_field)
+        # Under others, real detail gives errors with long tails; those of drawings and stars are the longest.
+        is_photo = is_photograph(refitted.image)
+        far = (excess > 2) * (excess.max() > (4 if is_photo else 8) or not self._is_whole_field)
         if not far.any() or not (self._is_whole_field or first.is_redundant(int(np.argmax(excess)))):
             return far & first.out_of_range
         trusting = self._refitted(self.y, (self._controls | stuck) & ~far)
+        controls = self._controls & ~(far | stuck)
+        if np.abs(trusting.errors[controls]).sum() < _BORNE_OUT * np.abs(refitted.errors[controls]).sum():
+            return np.zeros_like(far)  # they help to predict the others
         contradicted = far & (np.abs(trusting.errors) > _CONTRADICTED * np.abs(refitted.errors))
         if _roughness(trusting.image) < _ROUGHER * _roughness(refitted.image):
             return contradicted
@@ -156,15 +160,13 @@ class _Mender:
             return far
         # Under Fourier or Hadamard patterns a grating is a few large readings. They may be real if a photograph could
         # give as much, or if they are most of a picture that is otherwise simple, and has no negative light.
-        power, usual = (
-            (self.y - refitted.predicted) ** 2,
-            _UNLIKE_A_PHOTOGRAPH * rms(refitted.image) ** 2 * self._response,
-        )
+        power = (self.y - refitted.predicted) ** 2
+        usual = _UNLIKE_A_PHOTOGRAPH * rms(refitted.image) ** 2 * self._response
         if np.mean((power > 2 * usual)[far]) < 0.5:
             return contradicted  # spikes stand apart, whereas these shade off into the scene's own detail
         far &= power > usual
         is_picture = np.std(trusting.image - refitted.image) > np.std(refitted.image)
-        if is_picture and not is_photograph(refitted.image) and trusting.image.min() > -_NEGATIVE * rms(trusting.image):
+        if is_picture and not is_photo and trusting.image.min() > -_NEGATIVE * rms(trusting.image):
             cure = "a grating would do that, so nothing was changed. If the scene has none, give a weight of 0 there"
             self._note(far & ~contradicted, "far larger than the others imply", cure)
             return contradicted
