@@ -22,9 +22,9 @@ from oamrf_core.viewer.recording import Recording, Track
 from oamrf_core.viewer.run_file import run_file_bytes
 
 _LONGEST_POLL_SECONDS = 2.0
-_LOOK_SECONDS, _GATHER_SECONDS = 0.02, 0.06
+_LOOK_SECONDS, _GATHER_SECONDS = 0.01, 0.06
 _JOBS_OF_ONE_VISITOR = 8
-_PACKET_BYTES = 2 * MEGABYTE
+_PACKET_BYTES, _FIRST_PACKET_BYTES = 2 * MEGABYTE, MEGABYTE // 8
 _LONGEST_EXPORT_WAIT_SECONDS = 30.0
 _LARGEST_STRIP = 30 * MEGABYTE
 
@@ -81,8 +81,10 @@ async def _frames(request: Request) -> Response:
         if news or time.monotonic() > deadline:
             break
         await asyncio.sleep(pause)
+    # Live plays from the start, so its first picture need not wait for the frames after it.
+    limit = _FIRST_PACKET_BYTES if not held and session.heading.layout == "live" else _PACKET_BYTES
     for name, track in news.items():
-        packet.add_track(name, track, _count_held(held.get(name, ""), track), _PACKET_BYTES)
+        packet.add_track(name, track, _count_held(held.get(name, ""), track), limit)
     STORE.trim()
     return Response(bytes(packet), headers=_HEADERS, media_type="application/octet-stream")
 

@@ -12,7 +12,7 @@ from oamrf_core.experiments.setup import Method
 from oamrf_core.gallery import training_images
 from oamrf_core.problem import Problem
 from oamrf_core.recovery import iterate
-from oamrf_core.result import Result
+from oamrf_core.result import Result, Status
 from oamrf_core.sensing.operators import as_operator
 from oamrf_core.sensing.pictures import SensingPicture, measured_picture, naive_picture
 from oamrf_core.solvers.base import Solver
@@ -55,7 +55,7 @@ def extra_frames(name: str, source: Source, method: Method, track: Track, result
     if name == "split":
         return _split_frames(source, track.frames)
     if name == "bars":
-        return _error_bar_frames(source, method, track.frames)
+        return _error_bar_frames(source, method, () if track.state == Status.CANCELLED else track.frames)
     if name == "film":
         return _film_frames(results)
     return _measured_frames(source) if name == "measured" else _decay_frames(source)

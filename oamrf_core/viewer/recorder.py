@@ -107,7 +107,7 @@ def make_heading(source: Source, layout: PageLayout) -> Heading:
         layout,
         pictures=picture_count(source),
         readings=how.kind.readings if how else Heading.readings,
-        photons=how.photons if how and how.counts_photons else None,
+        photons=large_number(how.photons) if how and how.counts_photons else "",
         levels=() if source.truth is None else metrics.value_range(source.truth),
     )
 
@@ -124,9 +124,17 @@ def source_title(source: Source) -> str:
     how, image = source.scene.acquisition, source.scene.image + " with a planted mark" * bool(source.scene.mark)
     rate = how.rate if how.uses_rate else round(source.measurements / (source.grid[0] * source.grid[1]), 2)
     noises = [f"SNR {how.snr_db:g} dB"] * (how.snr_db < float("inf"))
-    noises += [f"{how.photons:.3g} photons"] * how.counts_photons + [f"{how.bits} bits"] * bool(how.bits)
+    noises += [f"{large_number(how.photons)} photons"] * how.counts_photons + [f"{how.bits} bits"] * bool(how.bits)
     measured = f"{source.measurements:,} {how.kind.readings} (M/N {rate:g})"
     return " · ".join([image, size, measured, *(noises or ["no noise"]), f"seed {how.seed}"])
+
+
+def large_number(count: float) -> str:
+    """As it is said: "30,000", "3 million"."""
+    for size, word in ((1e9, "billion"), (1e6, "million")):
+        if count >= size:
+            return f"{count / size:,.4g} {word}"
+    return f"{count:,.6g}"
 
 
 def describe_methods(methods: Sequence[Method]) -> list[About]:

@@ -124,7 +124,7 @@ class Heading:
     readings
         What the measurements are, as a plural: "random ±1 patterns".
     photons
-        For the whole recording, if they are counted.
+        How many the whole recording has, in words, if they are counted.
     levels
         The values to draw as black and white, if there is a true image.
     link, script
@@ -139,7 +139,7 @@ class Heading:
     layout: str
     pictures: int = 1
     readings: str = "measurements"
-    photons: float | None = None
+    photons: str = ""
     levels: tuple[float, ...] = ()
     link: str = ""
     script: str = ""

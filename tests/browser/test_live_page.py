@@ -149,7 +149,7 @@ def test_the_folded_panels_work_and_each_kind_exports_when_enlarged(page, server
     shares = [panel(page, f"{part}-error").locator(".badge") for part in ("measured", "unmeasured")]
     expect(shares[1]).to_contain_text("%")
     assert sum(int(share.inner_text().removesuffix("%")) for share in shares) == pytest.approx(100, abs=2)
-    expect(panel(page, "std")).to_contain_text(re.compile(r"90% bars cover \d+%"))
+    expect(panel(page, "std")).to_contain_text(re.compile(r"90% bars cover \d+%"))  # worked out on demand
     samples = pictures(page, "prior", "ising")
     press(page, "Go to the end")
     page.get_by_label("Pairwise, w").fill("0.1")

@@ -116,7 +116,10 @@ def test_every_kind_of_sensing_has_its_own_controls_and_they_reach_the_link():
     app.select_slider("scene.read_noise").set_value(3.0).run()
     wanted = {"sensing.views": "7", "sensing.arc": "90", "photons": "100000", "snr": "inf", "read_noise": "3"}
     assert wanted.items() <= link(app).items()
+    assert app.session_state["live.session"][1].heading.photons == "100,000"
+    assert "30 million" in app.select_slider("scene.photons").options
     assert "read_noise" not in link(app.select_slider("scene.photons").set_value(float("inf")).run())
+    assert "1.5" in opened(sensing="blur", **{"sensing.sigma": "3"}).select_slider("scene.blur.sigma").options
 
 
 def test_a_link_to_one_page_suits_the_other_pages_methods_to_its_image():

@@ -217,4 +217,6 @@ def test_the_controls_follow_the_link_and_the_link_the_controls():
     assert (linked().x, linked().size, app.number_input("tune.size").value) == ("option.max_iter", 32, 32)
     app.selectbox("tune.x").select("rate").run().selectbox("tune.sensing").select("blur").run()
     assert (linked().x, linked().acquisition.sensing) == ("sigma", "blur")
+    app.selectbox("tune.sensing").select("tomography").run().selectbox("tune.x").select("rate").run()
+    assert "Views" not in [slider.label for slider in app.select_slider]  # M/N sets them
     app.session_state["tune.visit"].release()

@@ -14,7 +14,7 @@ export function isTree(edges) {
 }
 
 // The site's neighbours in the directed graph: those whose states enter its pairwise term.
-export function neighboursOf(edges, site) {
+function neighboursOf(edges, site) {
   if (isGrid(edges)) return edges.offsets.filter((_, bit) => (edges.stored[site] >> bit) & 1).map((o) => site + o);
   return pairsOf(edges).outgoing.get(site) ?? [];
 }

@@ -192,7 +192,11 @@ export function uncertaintyMap(view, index, isStepped = false) {
     ...scaled(frame?.layers.std, uncertaintyScale(view)),
   };
   const bars = index || frame?.layers.std ? null : view.extra("bars");
-  if (bars && !bars.done) {
+  if (bars && !track.done) {
+    map.message = "Error bars come when the run ends.";
+  } else if (track.state === "cancelled" && !frame?.layers.std) {
+    map.message = "It was stopped before its error bars.";
+  } else if (bars && !bars.done) {
     map.message = "Working…";
   } else if (track.done && track.frames.length && !frame?.layers.std) {
     map.message = track.frames.at(-1).layers.std ? "Error bars come at its last step." : "It gives no error bars.";

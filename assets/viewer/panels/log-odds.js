@@ -1,4 +1,5 @@
 // The terms that decide whether one coefficient is on.
+import { signed } from "../../common/numbers.js";
 import { mapInfo } from "../maps/model.js";
 
 const MOST_TERMS = 4;
@@ -37,7 +38,7 @@ export function termsAt(view, site) {
   const terms = parts.map(({ label, layer, since }) => {
     const [from, by] = [adds ? total : 0, layer.at(site)];
     total += by;
-    return { label, from, by, now: since && since.at(site) !== by ? since.at(site) : null };
+    return { label, from, by, now: since && signed(since.at(site)) !== signed(by) ? since.at(site) : null };
   });
   return adds ? [...terms, { label: isSoft ? "Log-odds" : "Total", from: 0, by: total, isTotal: true }] : terms;
 }

@@ -13,7 +13,7 @@ function sentenceOf({ heading, tracks }, isLive) {
   const from = `${pictures > 1 ? ", each" : ""} from ${measurements < pixels ? "only " : ""}`;
   const rate = Number((measurements / pixels).toPrecision(2));
   const how = [`${thousands(measurements)} ${readings}`, ` (M/N\u00a0=\u00a0${rate})${photons ? " and " : "."}`];
-  const light = photons ? [counted(Math.round(photons), "photon"), "."] : [];
+  const light = photons ? [`${photons} photons`, "."] : [];
   return ["", who, ` ${verb} `, what, from, ...how, ...light];
 }
 

@@ -16,6 +16,7 @@ from oamrf_core.sensing.kinds import SENSING
 from oamrf_core.simulation import Acquisition
 from oamrf_core.ui.controls.painting import mask_control
 from oamrf_core.ui.controls.widgets import bound, including, option_slider, plain
+from oamrf_core.viewer.recorder import large_number
 
 SHARES = tuple(step / 100 for step in range(1, 101))
 
@@ -30,7 +31,7 @@ _SLIDERS: dict[str, tuple[str, tuple[float, ...], Callable[[float], str]]] = {
     "photons": (
         "Photons",
         (*(float(f"{digit}e{decade}") for decade in range(2, 12) for digit in (1, 3)), math.inf),
-        lambda count: "unlimited" if count == math.inf else f"{count:,.0f}" if count < 1e7 else f"{count:.3g}",
+        lambda count: "unlimited" if count == math.inf else large_number(count),
     ),
     "read_noise": ("Read noise", (0.0, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0), "{:g} photons".format),
     "bits": ("Bits", (*range(1, 17), 0), lambda bits: f"{bits} bit{'s' * (bits > 1)}" if bits else "exact"),
@@ -113,7 +114,8 @@ class _Controls:
             if shape and name == kind.size_parameter:
                 option = replace(option, low=1)
             label, key = name.replace("_", " ").capitalize(), f"{self.key}.{how.sensing}.{name}"
-            option_slider(option, label, key, getattr(kind, name), partial(self.set, name))
+            zero = "set by M/N" if name == kind.size_parameter else "0"
+            option_slider(option, label, key, getattr(kind, name), partial(self.set, name), zero)
 
     def _draw(self, widget: Callable[..., Any], label: str, name: str, **style: Any) -> None:
         value, hint = getattr(self.how, name), plain(_DECLARED[name].help)

@@ -150,13 +150,16 @@ def slider_stops(option: Option) -> list[float]:
     return [round(step / 10**digits, digits) for step in steps]
 
 
-def option_slider(option: Option, label: str, key: str, value: Any, change: Callable[[Any], None]) -> None:
-    """As ``option_widget``, but a number gets a slider, so its range must be bounded."""
+def option_slider(
+    option: Option, label: str, key: str, value: Any, change: Callable[[Any], None], zero: str = "0"
+) -> None:
+    """As ``option_widget``, but a number gets a slider, so its range must be bounded. ``zero`` is what 0 is called."""
     if isinstance(option.default, bool | str):
         option_widget(option, label, key, value, change)
     else:
-        stops = including(slider_stops(option), value)
-        bound(st.select_slider, label, key, value, change, options=stops, format_func=_short, help=plain(option.help))
+        stops = including(slider_stops(option), value, max(option.default, option.low))
+        how = {"options": stops, "format_func": lambda stop: _short(stop) if stop else zero, "help": plain(option.help)}
+        bound(st.select_slider, label, key, value, change, **how)
 
 
 def _control(option: Option, value: Any) -> tuple[Callable[..., Any], dict[str, Any]]:

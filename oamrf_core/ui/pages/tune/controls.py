@@ -47,9 +47,10 @@ def sidebar(plan: Plan) -> OwnData:
         if "transform" not in varied:
             _setting(plan, "transform", "Transform", format_func=partial(value_title, "transform"))
         if not (plan.is_search and plan.data == "measurements"):
-            has_no_rate = plan.acquisition.kind.size_parameter in filter(None, varied)
-            held = {*MEASURING, *DETECTOR} - {*varied, "rate" * has_no_rate}
-            acquisition_controls(plan.acquisition, "tune", partial(_change, "acquisition"), held, without=varied)
+            amounts = {"rate", plan.acquisition.kind.size_parameter or "rate"}  # to sweep one is to sweep both
+            swept = {*varied, *(amounts if amounts & set(varied) else ())}
+            held = {*MEASURING, *DETECTOR} - swept
+            acquisition_controls(plan.acquisition, "tune", partial(_change, "acquisition"), held, without=swept)
             if "sparsity" not in varied:
                 _setting(plan, "sparsity", axis_title("sparsity"), step=0.05)
     options = [name.removeprefix(OPTION) for name in varied if name.startswith(OPTION)]
