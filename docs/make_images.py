@@ -1,8 +1,9 @@
-"""Make images/live* from the real Live page. Run: python -m docs.make_images"""
+"""Take the docs' pictures of the app, from the real one. Run: python -m docs.make_images"""
 
 import io
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from tests.browser.harness import chromium, serve
@@ -11,7 +12,10 @@ from tests.browser.viewing import pictures, press
 FOLDER = Path(__file__).parent / "images"
 GIF_WIDTH, GIF_COLOURS, LARGEST_GIF = 1024, 160, 1_500_000
 GIF_FRAMES = 36
-INSIDE_ITERATION = 12
+INSIDE_ITERATION = 26
+PAINTED = "?image=brain-mri&sensing=radial&sensing.spokes=2&snr=40&solver=tv&baselines="
+SEARCH = "tune?mode=search&solver=lasso&search=weight&images=faces&count=10&size=32&transform=auto&trials=14"
+FINISHED = ".viewer[data-done=true]"
 
 
 def screenshot(page):
@@ -22,9 +26,8 @@ def screenshot(page):
 def animation_frames(page):
     scrubber = page.get_by_role("slider", name="Iteration")
     last = int(scrubber.get_attribute("max"))
-    for iteration in sorted(
-        {1 + round((last - 1) * (k / GIF_FRAMES) ** 2) for k in range(GIF_FRAMES + 1)}
-    ):  # early ones most
+    early_ones_most = {1 + round((last - 1) * (k / GIF_FRAMES) ** 2) for k in range(GIF_FRAMES + 1)}
+    for iteration in sorted(early_ones_most):
         scrubber.fill(str(iteration))
         scrubber.blur()
         shot = screenshot(page)
@@ -43,23 +46,60 @@ def save_gif(frames, path):
         raise SystemExit(f"{path} has {path.stat().st_size:,} bytes; use fewer frames or colours.")
 
 
+def save(page, name):
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    page.wait_for_timeout(2000)  # for widgets whose code is still loading
+    screenshot(page).save(FOLDER / name, optimize=True)
+
+
+def live(page, url):
+    page.goto(url)
+    page.wait_for_selector(FINISHED)
+    save(page, "live.png")
+    save_gif(list(animation_frames(page)), FOLDER / "live.gif")
+    page.get_by_role("slider", name="Iteration").fill(str(INSIDE_ITERATION))
+    press(page, "Look inside")
+    press(page, "Support")
+    pictures(page)
+    page.locator(".story").screenshot(path=FOLDER / "live-inside.png")
+
+
+def painting(page, url):
+    page.goto(f"{url}/{PAINTED}")
+    page.get_by_text("Paint what is measured").click()
+    painter = page.get_by_role("application", name="Mask")
+    painter.hover()
+    box, turns = painter.bounding_box(), np.linspace(0, 1, 90)
+    page.mouse.down()
+    for point in 0.5 + 0.5j + 0.4 * turns**2 * np.exp(6j * np.pi * turns):
+        page.mouse.move(box["x"] + point.real * box["width"], box["y"] + point.imag * box["height"])
+    before = page.locator(FINISHED).get_attribute("data-scene")
+    page.mouse.up()
+    page.wait_for_selector(f'{FINISHED}:not([data-scene="{before}"])')
+    save(page, "painting.png")
+
+
+def tune(page, url):
+    page.goto(f"{url}/{SEARCH}")
+    page.get_by_text("Best found", exact=True).wait_for()
+    save(page, "tune.png")
+
+
+def your_data(page, url):
+    page.goto(f"{url}/your_data")
+    page.get_by_text("Try an example").click()
+    page.get_by_text("Save OA-MRF+").wait_for()
+    page.wait_for_selector(FINISHED)
+    save(page, "your-data.png")
+
+
 def main():
-    FOLDER.mkdir(exist_ok=True)
     with serve() as app, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
-        page.set_default_timeout(300_000)
-        page.goto(app.url)
-        page.wait_for_selector(".viewer[data-done=true]")
-        page.wait_for_load_state("networkidle")
-        page.get_by_test_id("stMultiSelect").wait_for()
-        press(page, "Go to the end")
-        screenshot(page).save(FOLDER / "live.png", optimize=True)
-        save_gif(list(animation_frames(page)), FOLDER / "live.gif")
-        page.get_by_role("slider", name="Iteration").fill(str(INSIDE_ITERATION))
-        press(page, "Look inside")
-        press(page, "Support")
-        pictures(page)
-        page.locator(".story").screenshot(path=FOLDER / "live-inside.png")
+        for draw in (live, painting, tune, your_data):
+            page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
+            page.set_default_timeout(300_000)
+            draw(page, app.url)
+            page.close()
 
 
 if __name__ == "__main__":

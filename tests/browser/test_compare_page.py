@@ -62,6 +62,7 @@ def test_many_methods_share_a_row_and_keep_their_names_and_colours(page, server)
     for width in (1366, 1024, 390):
         page.set_viewport_size({"width": width, "height": 768})
         assert cut_off_text(page) == []
+        assert (page.locator(".transport").bounding_box()["height"] < 45) == (width > 1000), "it fits on one line"
     page.goto(f"{server}/?image=digit-5&size=16&solver=tv&baselines=")
     settle(page)
     pictures(page)

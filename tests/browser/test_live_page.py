@@ -140,6 +140,16 @@ def test_look_inside_an_iteration_and_at_one_coefficient(page, server):
     expect(opener).to_be_focused()
 
 
+def test_a_scan_says_what_was_not_measured_and_a_photon_budget_is_in_sight(page, server):
+    page.goto(f"{server}/?image=shepp-logan&size=16&sensing=hadamard&photons=3e6&solver=tv&baselines=")
+    settle(page)
+    expect(page.locator(".sentence")).to_contain_text("and 3 million photons.")
+    expect(page.get_by_role("slider", name="Read noise")).to_be_visible()
+    expect(panel(page, "measured")).to_contain_text("Black: not measured.")
+    corner = "(cells) => [...cells.getContext('2d').getImageData(cells.width - 2, cells.height - 2, 1, 1).data]"
+    assert panel(page, "measured").locator(".cells").evaluate(corner) == [0, 0, 0, 255]
+
+
 def test_the_folded_panels_work_and_each_kind_exports_when_enlarged(page, server):
     page.goto(f"{server}/?{QUICK}")
     settle(page)

@@ -153,7 +153,7 @@ function compareGroups(all, room, projecting) {
   if (projecting) return [{ name: "chosen", rows: wrapped([...all.truth, ...all.estimates, curve], MOST_CHOSEN) }];
   return [
     { name: "methods", rows: stacked(byMethod(all, ["estimates", "errors"], hasTruth), SQUEEZE * room, 0.28) },
-    { name: "judging", rows: [...wrapped(["wipe", curve], room, 0.45), row(["table"], 0)] },
+    { name: "judging", rows: [...wrapped(["wipe", curve], room, 0.4), row(["table"], 0)] },
     ...folds(room, [curve], {
       "Error bars": all.stds,
       "More curves": [...all.psnr, "residual"],

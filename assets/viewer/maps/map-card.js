@@ -98,10 +98,10 @@ export class MapCard extends Card {
 
 export function paintRaster(canvas, width, height, colour) {
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const image = new ImageData(width, height);
-  const pixels = new Uint32Array(image.data.buffer);
+  if (canvas.image?.width !== width || canvas.image.height !== height) canvas.image = new ImageData(width, height);
+  const pixels = new Uint32Array(canvas.image.data.buffer);
   for (let site = 0; site < pixels.length; site++) pixels[site] = colour(site);
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  canvas.getContext("2d").putImageData(canvas.image, 0, 0);
   return canvas;
 }
 

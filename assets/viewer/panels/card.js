@@ -28,10 +28,13 @@ export class Surface {
     this.painted = all;
     const [width, height] = [this.width, this.height].map((side) => Math.round(side * devicePixelRatio));
     if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
-    const context = this.canvas.getContext("2d");
-    context.reset();
-    context.scale(width / this.width, height / this.height);
-    painter(context, this.width, this.height, this.textSize);
+    // After every panel has set its words: choosing a font makes the browser lay out whatever has changed.
+    queueMicrotask(() => {
+      const context = this.canvas.getContext("2d");
+      context.reset();
+      context.scale(width / this.width, height / this.height);
+      painter(context, this.width, this.height, this.textSize);
+    });
   }
 }
 
