@@ -73,7 +73,10 @@ def test_the_first_frame_has_the_equations_that_ran_if_they_are_others():
         def phases_used(self, state):
             return tuple(replace(phase, equation="another") for phase in self.phases)
 
-    for solver, equations in ((METHODS[0], set()), (Changing(max_iter=2), {"another"})):
+    for solver, equations in (
+        (Method("ta-mrf", options=(("max_iter", 2),)), set()),
+        (Changing(max_iter=2), {"another"}),
+    ):
         saved = run_file_bytes(record(SCENE.measure(), [solver], without=["split", "decay"]))
         assert {phase.equation for phase in read_run_file(saved).tracks[0].frames[0].phases} == equations
 
