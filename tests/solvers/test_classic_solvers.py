@@ -136,3 +136,8 @@ def test_no_probe_makes_the_chosen_weight_fit_the_noise(solver, monkeypatch):
     for stream in range(12):
         monkeypatch.setattr(primal_dual, "sign_probe", lambda shape, stream=stream: sign_probe(shape, stream))
         assert oa.nmse(oa.recover(problem, solver, "dct").image, problem.truth) < 0
+
+
+def test_photon_weights_do_not_make_a_blurred_photograph_look_sparse_in_pixels():
+    problem = oa.simulate(gallery_image("camera", 32), 1, sensing="blur", photons=1e4)
+    assert oa.psnr(oa.recover(problem, "lasso").image, problem.truth) > 17

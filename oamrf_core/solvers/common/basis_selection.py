@@ -13,6 +13,7 @@ _STEPS = 30
 _WEIGHT = 0.1  # of a typical pixel's size
 _OUTRIGHT = 0.95  # the pixels win at once if they cost this share of the next basis
 _LOW_FREQUENCIES = 5  # on each axis
+_UNSEEN = 1e-4  # of the strongest response's energy: a weaker mix of cosines is left out of the fit
 
 
 def sparsest_transform(A: Operator, y: Array, shape: Shape, candidates: Sequence[str], clustered: bool) -> str:
@@ -55,9 +56,11 @@ def _is_lit_all_over(A: Operator, y: Array, shape: Shape) -> bool:
     """
     down, across = (scipy.fft.idct(np.eye(min(_LOW_FREQUENCIES, side), side), norm="ortho") for side in shape)
     responses = np.array([A.forward(np.outer(rows, columns).ravel()) for rows in down for columns in across])
-    shares = (y @ np.linalg.qr(responses.T)[0]) ** 2
-    chance = (y @ y - shares.sum()) / max(len(y) - len(shares), 1)
-    return bool(0.35 * (shares[0] - 4 * chance) > max(np.sum(shares[1:] - chance), 0))
+    # The cosines' own sizes are compared, not their shares of y, which depend on how the readings are weighted.
+    covariance = np.linalg.pinv(responses @ responses.T, _UNSEEN, hermitian=True)
+    sizes = covariance @ (responses @ y)
+    chance = np.diag(covariance) * np.sum((y - sizes @ responses) ** 2) / max(len(y) - len(sizes), 1)
+    return bool(0.35 * (sizes[0] ** 2 - 4 * chance[0]) > max(np.sum(sizes[1:] ** 2 - chance[1:]), 0))
 
 
 def _lasso_cost(A: Operator, y: Array, shape: Shape, name: str) -> float:
