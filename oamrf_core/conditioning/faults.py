@@ -205,11 +205,12 @@ class _Mender:
 
     def _mend_drift(self, residual: Residual) -> Residual:
         """Take out any drift, and return the latest residual."""
+        if self.setup.length < len(self.y) or (residual.is_on_off and not self._sees_drift):  # cheap, so it is first
+            return residual
         drift = suspected_drift(residual.informative)
         if not drift and residual.is_on_off:  # under ordered patterns the solver may have fitted it, as fine glare
             drift = suspected_drift(residual.blurred)
-        # Where the patterns move across the scene, a drift is just shading, and may be real.
-        if not drift or not (self._is_whole_field or self._is_scattered) or self.setup.length < len(self.y):
+        if not drift or not self._sees_drift:
             return residual
         clipped = self._piled_up()
         if not self._has_controls(unsound := self._replaced | clipped):
@@ -272,8 +273,10 @@ class _Mender:
         return not isinstance(self.A, Blocks) and has_wide_patterns(self.A)
 
     @cached_property
-    def _is_scattered(self) -> bool:
-        """Whether a pattern, however few its pixels, reaches most cells of a 4 x 4 grid, as no ray or tile does."""
+    def _sees_drift(self) -> bool:
+        """Whether a pattern is wide, or reaches most cells of a 4 x 4 grid. Under rays or tiles, drift is shading."""
+        if self._is_whole_field:
+            return True
         light = np.abs(pattern(self.A, len(self.y) // 2)).reshape(self._shape)
         down, across = (
             4 * at // side for at, side in zip(np.nonzero(light > light.max() / 10), self._shape, strict=True)

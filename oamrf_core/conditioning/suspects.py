@@ -107,6 +107,8 @@ class Residual:
 
     def outliers(self) -> Array:
         """A mask of the fitted readings that miss by far more than the others do, and by enough to matter."""
+        if not np.ptp(self.A.flat_field) and not self.is_redundant(len(self.y) // 2):
+            return self.out_of_range  # a mask, where no residual can tell
         for scores, alarm in self._scores():
             worst = np.argsort(-scores)[: np.count_nonzero(self.fitted) // 4]
             alarming = (row for row in worst[:_MOST_TRIED] if scores[row] > alarm)
@@ -151,7 +153,10 @@ class Residual:
             return
         if misses.max() > _GROSS and (scores := standardised(self.blurred.errors) * (misses > _GROSS)).max() > alarm:
             yield scores, alarm
+        # Ordered patterns gather real detail in a few readings, so only a far larger miss could be proved a fault.
+        ordered = 2 if self.sees_brightness_alone.any() else 1
         for view, limit in ((self.informative, alarm), (self.blurred, alarm + _BLURRED_ALARM)):
+            limit *= ordered if view is self.blurred else 1
             if (scores := standardised(view.errors)).max() > limit:
                 yield np.minimum(scores, standardised(view.errors / self.error_scale(np.median))), limit
 

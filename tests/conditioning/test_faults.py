@@ -165,6 +165,13 @@ def test_drift_is_found_under_patterns_of_a_few_scattered_pixels(rng):
     assert oa.psnr(mended.image, IMAGE) > oa.psnr(clean.image, IMAGE) - 1.5
 
 
+@pytest.mark.parametrize("sensing", ["pixels", "radial", "hadamard", "blur", "tomography"])
+def test_a_clean_photograph_pays_for_no_further_recovery(sensing):
+    problem = oa.simulate(gallery_image("coins", 64), 0.25, 40, sensing)
+    setup = MendingSetup(problem.readings.A, len(problem.y), False, lambda *_: pytest.fail("It was recovered again"))
+    assert mend(setup, problem.y, np.ones(len(problem.y)), oa.recover(problem).image).notes == []
+
+
 def test_the_one_reading_of_the_brightness_is_never_replaced(rng):
     A = Hadamard.draw((32, 32), 400, rng, "random")
     y = damaged(measured(A), "far")
