@@ -6,8 +6,7 @@ import numpy as np
 
 from oamrf_core._support.compiled import kernel
 from oamrf_core.arrays import Array, Shape
-from oamrf_core.denoisers.patches.flattened_filters import F
-from oamrf_core.denoisers.patches.simd import COUNT, Lanes, greater, lesser, load, repeated, store, tagged, turned
+from oamrf_core.denoisers.patches.simd import COUNT, F, Lanes, greater, lesser, load, repeated, store, tagged, turned
 
 SIDE = 4
 MEMBERS = COUNT

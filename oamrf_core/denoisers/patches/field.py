@@ -1,4 +1,7 @@
-"""A spike-and-slab MRF over 16 bands of local frequency, from sliding 4 x 4 windows, under noise of variance 1."""
+"""A spike-and-slab MRF over 16 bands of local frequency, from sliding 4 x 4 windows, under noise of variance 1.
+
+A patch's bands are one ``Lanes`` value. The first band is its mean, which is kept as it is.
+"""
 
 from typing import NamedTuple
 
@@ -7,13 +10,17 @@ import scipy.fft
 
 from oamrf_core._support.compiled import kernel
 from oamrf_core.arrays import Array
-from oamrf_core.denoisers.patches.flattened_filters import F, box_mean, correlate, mix, quick_exp, weighted_sum
+from oamrf_core.denoisers.patches import simd
+from oamrf_core.denoisers.patches.simd import F, Lanes, load, repeated, store, transformed
 from oamrf_core.denoisers.patches.tiles import cropped, mirrored
 
 SIDE = 4
 BANDS = SIDE * SIDE
-MARGIN = 4
-_COSINES = scipy.fft.dct(np.eye(SIDE), axis=0, norm="ortho").astype(F)
+_MARGIN = SIDE  # every patch that touches the image then has all its neighbours
+_COSINES = scipy.fft.dct(np.eye(SIDE), axis=0, norm="ortho")
+_WINDOW = np.array([[2, 1, 0, 0], [1, 1, 1, 0], [0, 1, 1, 1], [0, 0, 1, 2]]) / 3  # three frequencies, ends repeated
+_ANALYSIS, _SYNTHESIS, _NEARBY_BANDS = map(simd.transform_table, (_COSINES, _COSINES.T, _WINDOW))
+_IS_DETAIL = np.minimum(np.arange(BANDS), 1).astype(F)
 
 
 class FieldConstants(NamedTuple):
@@ -38,145 +45,102 @@ class FieldConstants(NamedTuple):
 
 def shrink(image: Array, constants: FieldConstants) -> tuple[Array, float]:
     """The posterior mean, and the mean gain of the coefficients."""
-    padded = mirrored(image, MARGIN)
-    bands, first, slabs, rates = _fitted(padded, constants)
-    weights, gain = _shrink_bands(bands, first, rates, slabs, padded.shape[1], constants)
-    return cropped(_synthesise(bands, weights, padded.shape[1]), padded, MARGIN), gain
+    padded = mirrored(image, _MARGIN)
+    estimate, gain = _inferred(padded, constants, np.empty((4, 0), F))
+    return cropped(estimate, padded, _MARGIN), gain
 
 
 def terms(image: Array, constants: FieldConstants) -> Array:
     """The data, unary and pairwise log-odds and the slab's variance: (4, bands but the first, height, width)."""
-    padded = mirrored(image, MARGIN)
-    width = padded.shape[1]
-    bands, first, slabs, rates = _fitted(padded, constants)
-    out = np.zeros((4, BANDS - 1, padded.size), F)
+    padded = mirrored(image, _MARGIN)
+    record = np.zeros((4, padded.size, BANDS), F)
+    _inferred(padded, constants, record.reshape(4, -1))
     # A patch is shown at its second pixel each way, which is as near to its middle as a pixel gets.
-    shown = out[..., width + 1 : width + 1 + bands.shape[1]]
-    for band, (data, unary, pairwise, variance) in enumerate(shown.swapaxes(0, 1), 1):
-        slab = variance[:] = slabs[band]
-        data[:] = (bands[band] ** 2 * slab / (1 + slab) - np.log1p(slab)) / 2
-        # To one band's field, what the other bands say of a patch is a bias on that site.
-        _pull(first, rates, band, width, constants._replace(across_space=0.0), unary)
-        unary += np.log(rates[band] / (1 - rates[band])) + constants.bias
-        _pull(first, rates, band, width, constants._replace(across_bands=0.0), pairwise)
-    return cropped(out, padded, MARGIN)
+    shown = np.roll(record[..., 1:].swapaxes(1, 2), padded.shape[1] + 1, axis=2)
+    coefficient, unary, pairwise, slab = cropped(shown, padded, _MARGIN)
+    return np.array([(coefficient**2 * slab / (1 + slab) - np.log1p(slab)) / 2, unary, pairwise, slab])
 
 
-def _fitted(padded: Array, constants: FieldConstants) -> tuple[Array, Array, Array, Array]:
-    """The coefficients, their first supports and their slab variances, each (band, patch), and each band's rate."""
-    width = padded.shape[1]
-    inside = np.zeros(padded.shape, F)
-    touching = inside[MARGIN - SIDE + 1 : -MARGIN, MARGIN - SIDE + 1 : -MARGIN]
-    touching[...] = 1 / touching.size
+@kernel
+def _support(coefficient: Lanes, gain: Lanes, log_odds: Lanes) -> Lanes:
+    """The probability of being on, given the Wiener gain if so."""
+    spike = simd.root(repeated(1) - gain)
+    return spike / (spike + simd.quick_exp(repeated(-0.5) * gain * coefficient * coefficient - log_odds))
+
+
+@kernel
+def _wiener_gain(slab: Lanes, noise: Lanes) -> Lanes:
+    return simd.lesser(slab / (slab + noise), repeated(1 - 1e-7))  # at 1, rounding would switch everything off
+
+
+@kernel
+def _window_mean(values: Array, at: int, down: int) -> Lanes:
+    total = repeated(0)
+    for start in (at - down, at, at + down):
+        total = total + load(values, start - BANDS) + load(values, start) + load(values, start + BANDS)
+    return total * repeated(1 / 9)
+
+
+@kernel
+def _first_pass(padded: Array, bands: Array, first: Array, energies: Array, bias: float) -> tuple[Lanes, Lanes]:
+    """Fill in the coefficients, their supports with no neighbours, and their expected energies in the slab.
+
+    Returns each band's rate, and its slab's variance.
+    """
+    pixels, width = padded.ravel(), padded.shape[1]
+    rows, columns = padded.shape[0] - SIDE + 1, width - SIDE + 1
+    share = repeated(1 / (rows * columns))
+    power = rate = energy = repeated(0)
+    for top in range(0, rows * width, width):
+        for corner in range(top, top + columns):
+            values = transformed(_ANALYSIS, simd.load_patch(pixels, corner, width))
+            store(bands, corner * BANDS, values)
+            power = power + values * values
+    gain = _wiener_gain(repeated(4) * simd.greater(power * share - repeated(1), repeated(0.02)), repeated(1))
+    for top in range(0, rows * width * BANDS, width * BANDS):
+        for at in range(top, top + columns * BANDS, BANDS):
+            values = load(bands, at)
+            support = _support(values, gain, repeated(bias))
+            expected = support * gain * (gain * values * values + repeated(1))
+            store(first, at, support)
+            store(energies, at, expected)
+            rate, energy = rate + support, energy + expected
+    rate = simd.lesser(simd.greater(rate * share, repeated(0.001)), repeated(0.999))
+    return rate, energy * share / rate
+
+
+@kernel
+def _inferred(padded: Array, constants: FieldConstants, record: Array) -> tuple[Array, float]:
+    """The flat estimate and the mean gain. If ``record`` has room, it takes what ``terms`` needs of each patch."""
+    size, width = padded.size, padded.shape[1]
+    rows, columns = padded.shape[0] - SIDE, width - SIDE
     # One block, not three: the allocator then keeps it between calls, which saves more time than the sums take.
-    bands, first, slabs = np.empty((3, BANDS, padded.size - (SIDE - 1) * (width + 1)), F)
-    _analyse(padded.ravel(), width, bands)
-    return bands, first, slabs, _first_pass(bands, inside.ravel(), width, first, slabs, constants)
-
-
-@kernel
-def _analyse(pixels: Array, width: int, bands: Array) -> None:
-    rows = np.empty(len(pixels) - 3, F)
-    for across in range(SIDE):
-        correlate(pixels, 1, _COSINES[across].copy(), rows)
-        for down in range(SIDE):
-            correlate(rows, width, _COSINES[down].copy(), bands[down * SIDE + across])
-
-
-@kernel
-def _support(coefficient: np.float32, slab: np.float32, log_odds: np.float32) -> tuple[np.float32, np.float32]:
-    """The probability of being on, and the Wiener gain if so."""
-    spike_share = F(1) / (F(1) + slab)
-    gain, root = F(1) - spike_share, np.sqrt(spike_share)
-    return root / (root + quick_exp(-log_odds - F(0.5) * gain * coefficient * coefficient)), gain
-
-
-@kernel
-def _first_pass(
-    bands: Array, inside: Array, width: int, first: Array, slabs: Array, constants: FieldConstants
-) -> Array:
-    """Each coefficient's support with no neighbours, each band's rate, and slab variances fitted on 3 x 3 windows."""
-    count = bands.shape[1]
-    rates, first_bias, pooling = np.zeros(BANDS, F), F(constants.first_bias), F(constants.pooling)
-    energy, nearby = np.empty(count, F), np.empty(count, F)
-    for band in range(1, BANDS):
-        values, support, slab = bands[band], first[band], slabs[band]
-        for i in range(count):
-            energy[i] = values[i] * values[i]
-        wide = F(4) * max(weighted_sum(energy, inside) - F(1), F(0.02))
-        for i in range(count):
-            support[i], gain = _support(values[i], wide, first_bias)
-            energy[i] = support[i] * gain * (gain * energy[i] + F(1))
-        rates[band] = min(max(weighted_sum(support, inside), F(0.001)), F(0.999))
-        pooled = pooling * weighted_sum(energy, inside) / rates[band]
-        box_mean(energy, width, slab)
-        box_mean(support, width, nearby)
-        for i in range(count):
-            slab[i] = (slab[i] + pooled) / (nearby[i] + pooling)
-    return rates
-
-
-@kernel
-def _pull(first: Array, rates: Array, band: int, width: int, constants: FieldConstants, out: Array) -> None:
-    """Log-odds from the same band in the patches around, and from the bands around in the same patch."""
-    box_mean(first[band], width, out)
-    weight, rate = F(constants.across_space), rates[band]
-    for i in range(len(out)):
-        out[i] = weight * (out[i] - rate)
-    down, across = band // SIDE, band % SIDE
-    for other in range(1, BANDS):
-        share = _adjacency(down, other // SIDE) * _adjacency(across, other % SIDE)
-        if share:
-            weight, rate, support = F(constants.across_bands * share / 9), rates[other], first[other]
-            for i in range(len(out)):
-                out[i] += weight * (support[i] - rate)
-
-
-@kernel
-def _adjacency(frequency: int, other: int) -> int:
-    """How often ``other`` falls in the window of three round ``frequency``, with the ends repeated."""
-    return (max(frequency - 1, 0) == other) + (frequency == other) + (min(frequency + 1, SIDE - 1) == other)
-
-
-@kernel
-def _shrink_bands(
-    bands: Array, first: Array, rates: Array, slabs: Array, width: int, constants: FieldConstants
-) -> tuple[Array, float]:
-    """Replace each coefficient by its posterior mean. Return each patch's weight, and the mean gain."""
-    count = bands.shape[1]
-    kept, gains, total = np.ones(count, F), np.empty(count, F), F(0)
-    for band in range(1, BANDS):
-        values, slab = bands[band], slabs[band]
-        unary = F(np.log(rates[band] / (1 - rates[band])) + constants.bias)
-        _pull(first, rates, band, width, constants, gains)
-        for i in range(count):
-            support, gain = _support(values[i], slab[i], unary + gains[i])
-            gains[i] = support * gain
-        for i in range(count):
-            values[i] *= gains[i]
-            kept[i] += gains[i] * gains[i]
-            total += gains[i]
-    for i in range(count):
-        kept[i] = F(1) / kept[i]  # the less noise a patch keeps, the more it counts
-    return kept, float(total) / bands.size
-
-
-@kernel
-def _synthesise(bands: Array, weights: Array, width: int) -> Array:
-    """Invert every patch, and average the overlaps."""
-    count = len(weights)
-    size = count + 3 * width + 3
-    total, cover = np.zeros(size, F), np.full(size, F(1e-30))
-    rows, pixel = np.empty((SIDE, count), F), np.empty(count, F)
-    for down in range(SIDE):
-        for k in range(SIDE):
-            mix(bands[k], bands[4 + k], bands[8 + k], bands[12 + k], _COSINES[:, down].copy(), rows[k])
-        for across in range(SIDE):
-            mix(rows[0], rows[1], rows[2], rows[3], _COSINES[:, across].copy(), pixel)
-            total_there, cover_there = total[down * width + across :], cover[down * width + across :]
-            for i in range(count):
-                total_there[i] += weights[i] * pixel[i]
-                cover_there[i] += weights[i]
-    for i in range(size):
-        total[i] /= cover[i]
-    return total
+    block = simd.aligned(3 * size).reshape(3, -1)
+    bands, first, energies = block[0], block[1], block[2]
+    rate, band_slab = _first_pass(padded, bands, first, energies, constants.first_bias)
+    odds = np.empty(BANDS, F)
+    store(odds, 0, rate / (repeated(1) - rate))
+    bias, is_detail, pooling = load(np.log(odds), 0) + repeated(constants.bias), load(_IS_DETAIL, 0), repeated(constants.pooling)
+    total, weights, kept = np.zeros(size, F), np.zeros(size, F), repeated(0)
+    for top in range(width, rows * width, width):
+        for corner in range(top + 1, top + columns):
+            at = corner * BANDS
+            nearby, values = _window_mean(first, at, width * BANDS), load(bands, at)
+            # To one band's field, what the other bands say of a patch is a bias on that site.
+            other_bands = transformed(_NEARBY_BANDS, (load(first, at) - rate) * is_detail)
+            unary = bias + repeated(constants.across_bands) * other_bands
+            pairwise = repeated(constants.across_space) * (nearby - rate)
+            energy, count = _window_mean(energies, at, width * BANDS) + pooling * band_slab, nearby + pooling
+            gain = _wiener_gain(energy, count)
+            gain = is_detail * gain * _support(values, gain, unary + pairwise)
+            if record.size:
+                for index, term in enumerate((values, unary, pairwise, energy / count)):
+                    store(record[index], at, term)
+            weights[corner] = weight = F(1) / (F(1) + simd.summed(gain * gain))  # less noise kept counts for more
+            store(bands, at, (gain + repeated(1) - is_detail) * values * repeated(weight))
+            kept = kept + gain
+        for start in range(top + 1, top + 1 + SIDE):  # patches that overlap would wait for each other
+            for corner in range(start, top + columns, SIDE):
+                simd.add_patch(total, corner, width, transformed(_SYNTHESIS, load(bands, corner * BANDS)))
+    cover = simd.spread(weights, np.ones(SIDE, F), width)
+    return total / (cover + F(1e-30)), simd.summed(kept) / (BANDS * (rows - 1) * (columns - 1))

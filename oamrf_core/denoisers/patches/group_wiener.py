@@ -11,8 +11,7 @@ import numpy as np
 from oamrf_core._support.compiled import kernel
 from oamrf_core.arrays import Array
 from oamrf_core.denoisers.patches.block_matching import MEMBERS, SIDE, similar_patches
-from oamrf_core.denoisers.patches.flattened_filters import F, spread
-from oamrf_core.denoisers.patches.simd import COUNT, Lanes, add_patch, aligned, load, load_patch, repeated, store
+from oamrf_core.denoisers.patches.simd import COUNT, F, Lanes, add_patch, aligned, load, load_patch, repeated, spread, store
 from oamrf_core.denoisers.patches.tiles import cropped, mirrored
 
 _MATRIX = COUNT * COUNT

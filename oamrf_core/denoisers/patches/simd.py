@@ -6,7 +6,7 @@ whatever registers the processor has. Arrays must be C-contiguous float32; offse
 
 import operator
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, reduce, wraps
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,10 @@ from oamrf_core._support.compiled import kernel
 from oamrf_core.arrays import Array
 
 COUNT = 16
+F = np.float32
 _ROW = 4
+_ROLLS = [[np.roll(np.arange(COUNT).reshape(_ROW, -1), -k, axis).ravel() for k in range(_ROW)] for axis in (0, 1)]
+_FLAGS = ["contract", "reassoc"]
 _FLOATS, _BITS = ir.VectorType(ir.FloatType(), COUNT), ir.VectorType(ir.IntType(32), COUNT)
 
 Lanes = Any
@@ -103,6 +106,36 @@ def turned(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
     return _picked(builder, lanes, lanes, [(lane + 5) % COUNT for lane in range(COUNT)])
 
 
+@_instruction(_LANES, _ARRAY, _LANES)
+def transformed(builder: ir.IRBuilder, table: ir.Value, patch: ir.Value) -> ir.Value:
+    """``matrix @ patch @ matrix.T``, where ``table`` is ``transform_table(matrix)``."""
+    for axis, places in enumerate(_ROLLS):
+        rolled = [_picked(builder, patch, patch, roll.tolist()) for roll in places]
+        offsets = [ir.IntType(64)(COUNT * (_ROW * axis + shift)) for shift in range(_ROW)]
+        factors = [builder.load(_pointer(builder, table, offset, COUNT), align=4) for offset in offsets]
+        patch = reduce(partial(builder.fadd, flags=_FLAGS), map(partial(builder.fmul, flags=_FLAGS), rolled, factors))
+    return patch
+
+
+def transform_table(matrix: Array) -> Array:
+    """The entry of a 4 x 4 ``matrix`` that each lane needs, for each roll of a patch along each axis."""
+    own = np.indices((_ROW, _ROW)).reshape(2, 1, COUNT)
+    return matrix[own, (own + np.arange(_ROW)[:, None]) % _ROW].astype(F).ravel()
+
+
+@_instruction(_LANES, _LANES)
+def root(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    return builder.call(builder.module.declare_intrinsic("llvm.sqrt.v16f32", fnty=kind), [lanes])
+
+
+@_instruction(types.float32, _LANES)
+def summed(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
+    for half in (8, 4, 2, 1):
+        lanes = builder.fadd(*(_picked(builder, lanes, lanes, range(start, start + half)) for start in (0, half)))
+    return builder.extract_element(lanes, ir.IntType(32)(0))
+
+
 @_instruction(_LANES, _LANES, _LANES)
 def lesser(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
@@ -126,7 +159,7 @@ def tagged(builder: ir.IRBuilder, lanes: ir.Value, mask: ir.Value, first: ir.Val
 def _define_arithmetic(symbol: Callable[..., Any], name: str) -> None:
     @_instruction(_LANES, _LANES, _LANES)
     def apply(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-        return getattr(builder, name)(a, b, flags=["contract", "reassoc"])
+        return getattr(builder, name)(a, b, flags=_FLAGS)
 
     overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
 
@@ -138,8 +171,33 @@ _define_arithmetic(operator.truediv, "fdiv")
 
 
 @kernel
+def quick_exp(z: Lanes) -> Lanes:
+    """exp(z) to about 1% for |z| < 14, saturating beyond 40."""
+    z = lesser(greater(z, repeated(-40)), repeated(40)) * repeated(1 / 32)
+    power = repeated(1 / 24)
+    for term in (1 / 6, 1 / 2, 1.0, 1.0):
+        power = power * z + repeated(term)
+    for _ in range(5):
+        power = power * power
+    return power
+
+
+@kernel
+def spread(at_corners: Array, taps: Array, width: int) -> Array:
+    """For each pixel of a flat image, the sum over the corners of the patches that hold it, under a window."""
+    for step in (1, width):
+        total = taps[0] * at_corners
+        for tap in range(1, _ROW):
+            shifted, weight = total[tap * step :], taps[tap]
+            for i in range(len(shifted)):
+                shifted[i] += weight * at_corners[i]
+        at_corners = total
+    return at_corners
+
+
+@kernel
 def aligned(rows: int) -> Array:
     """Room for ``rows`` values, none of which straddles two cache lines."""
-    room = np.empty(COUNT * (rows + 1), np.float32)
+    room = np.empty(COUNT * (rows + 1), F)
     start = COUNT - np.intp(room.ctypes.data) // 4 % COUNT
     return room[start : start + COUNT * rows]
