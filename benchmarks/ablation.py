@@ -27,7 +27,7 @@ REMOVALS = {
     "Sparse pixels: the support's couplings": without("sparse", "strongest_pairwise", "strongest_brightness"),
     "Sparse pixels: the neighbours' prediction": without("sparse", "prediction_ridge", value=1e9),
     "Sparse pixels: the ceiling": without("sparse", "ceiling_width", value=1e3),
-    "Both rivals (`patches`)": {"transform": "patches"},
+    "The rivals (`patches`)": {"transform": "patches"},
     "Every prior, for one wavelet basis (`db2`)": {"transform": "db2"},
 }
 

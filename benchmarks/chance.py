@@ -55,7 +55,7 @@ def lead_and_coverage(problem: Problem) -> tuple[float, float]:
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--count", type=int, default=200)
-    arguments.add_argument("--seed", type=int, default=1, help="benchmarks.fit uses 0")
+    arguments.add_argument("--seed", type=int, default=3, help="benchmarks.fit uses 0 and 1")
     request = arguments.parse_args()
     rows = sorted((*lead_and_coverage(problem), label) for label, problem in draws(request.count, request.seed))
     leads, coverages = np.array([row[:2] for row in rows]).T

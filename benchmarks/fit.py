@@ -1,15 +1,15 @@
 """Fit the constants of oamrf-plus again by coordinate search, and print them for solvers/plus/constants.py.
 
 The problems are photographs under the kinds of sensing in ``LARGE``, and benchmarks.chance's draws with seed 0. The
-objective is their mean PSNR, less a price on the iterations of the large ones. With --worth, nothing is fitted: each
-constant is set to the value that switches it off, and the loss is printed. One that earns under 0.02 dB should go.
+objective is their mean PSNR, less a price on the work. Take the result only if it also gains on other problems, which
+the last line tells. With --worth, nothing is fitted: each constant is set to the value that switches it off, and the
+loss is printed. One that earns under 0.02 dB should go.
 
 Usage: python -m benchmarks.fit [--only PREFIX ...] [--images PATH] [--sweeps N] [--worth]
 """
 
 import argparse
 from collections.abc import Callable, Iterator
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,10 @@ LARGE = (  # side, sensing, M/N, SNR
     (128, "pixels", 0.2, 40),
     (128, "pixels", 0.2, 20),
     (128, "hadamard", 0.2, 20),
+    (128, "hadamard", 0.2, 40),
     (128, "radial", 0.25, 40),
+    (64, "lines", 0.3, 15),
+    (64, "tomography", 0.3, 30),
     (128, "blocks", 0.1, 60),
     (128, "blocks", 0.25, 60),
     (64, "tomography", 0.3, 50),
@@ -34,11 +37,12 @@ LARGE = (  # side, sensing, M/N, SNR
     (128, "fast", 0.3, 60),
     (128, "fast", 0.3, 15),
 )
-_PRICE = 0.01  # dB for an iteration on a large problem
-_LEAST_GAIN = 0.004  # dB: a smaller one is chance
-_RATES = ("cooling", "momentum", "memory")  # these must stay under 1
-_NEUTRAL = {"contrast": 1.0, "coarse_contrast": 1.0, "rim": 1.0, "boost": 1.0, "reach": 1.0} | dict.fromkeys(
-    "bias across_space across_bands floor pull strictness grain caution pooling slack memory momentum".split(),  # noqa: SIM905
+_TURNS = 2  # photographs under each
+_PRICE = 0.4  # dB for a factor of e in the products with A, which the time follows
+_LEAST_GAIN = 0.008  # dB: a smaller one is chance
+_RATES = ("cooling", "momentum", "memory", "light_noise", "fitting", "level")  # these must stay under 1
+_NEUTRAL = dict.fromkeys(("coarse_contrast", "rim", "boost"), 1.0) | dict.fromkeys(
+    "across_space across_bands floor pull grain caution pooling slack memory momentum copying".split(),  # noqa: SIM905
     0.0,
 )
 
@@ -60,24 +64,29 @@ def changed(constants: Any, changes: dict[str, Any]) -> Any:
     return constants
 
 
-def problems(images: str | None, small: int) -> tuple[list[Problem], list[Problem]]:
-    """The large problems, each on the next photograph, and the small ones."""
+def problems(images: str | None, small: int, seed: int) -> list[list[Problem]]:
+    """The large problems, each on the next photograph, and the small ones. The next seed carries on from there."""
     keys = [key for key, shown in gallery().items() if shown.collection == "photos"]
     photos = {
         side: list(load_images(images, side)) if images else [gallery_image(key, side) for key in keys]
         for side in (64, 128)
     }
-    turns = zip(cycle(range(len(photos[64]))), LARGE)
-    large = [simulate(photos[side][turn], rate, snr, sensing, turn) for turn, (side, sensing, rate, snr) in turns]
-    return large, [problem for _, problem in draws(small, 0) if len(problem.y) <= 1024]
+    large = [
+        simulate(photos[side][turn % len(photos[side])], rate, snr, sensing, turn)
+        for turn, (side, sensing, rate, snr) in enumerate(LARGE * _TURNS, seed * len(LARGE) * _TURNS)
+    ]
+    chosen = large, [problem for _, problem in draws(small, seed) if len(problem.y) <= 1024]
+    # Mending would only add time, as these have no faults.
+    return [[Problem(p.A, p.y, p.shape, truth=p.truth, mend=False) for p in group] for group in chosen]
 
 
 def objective(constants: Constants, large: list[Problem], small: list[Problem]) -> float:
     def mean_score(chosen: list[Problem], price: float) -> float:
         results = [recover(problem, constants=constants) for problem in chosen]
-        return float(np.mean([min(psnr(r.image, r.problem.truth), EXACT) - price * r.iterations for r in results]))  # type: ignore[arg-type]
+        qualities = [min(psnr(r.image, r.problem.truth), EXACT) for r in results]  # type: ignore[arg-type]
+        return float(np.mean(qualities) - price * np.mean(np.log([r.products or r.iterations for r in results])))
 
-    return (2 * mean_score(large, _PRICE) + mean_score(small, 0)) / 3
+    return (mean_score(large, _PRICE) + mean_score(small, _PRICE / 2)) / 2
 
 
 def fitted(score: Callable[[Constants], float], names: list[str], sweeps: int) -> Constants:
@@ -105,10 +114,12 @@ def main() -> None:
     arguments.add_argument("--sweeps", type=int, default=3)
     arguments.add_argument("--worth", action="store_true")
     request = arguments.parse_args()
-    sets = problems(request.images, request.small)
+    sets = problems(request.images, request.small, 0)
     names = [name for name, value in leaves(FITTED) if value and name.startswith(tuple(request.only))]
     if not request.worth:
-        print(fitted(lambda constants: objective(constants, *sets), names, request.sweeps))
+        found = fitted(lambda constants: objective(constants, *sets), names, request.sweeps)
+        fresh = problems(request.images, request.small, 1)
+        print(found, f"On other problems: {objective(found, *fresh) - objective(FITTED, *fresh):+.3f} dB", sep="\n")
         return
     whole = objective(FITTED, *sets)
     for name in names:

@@ -1,5 +1,7 @@
 """The denoisers behind oamrf-plus, each against a slow, plain statement of the same thing."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 import scipy.fft
@@ -19,6 +21,7 @@ from oamrf_core.denoisers.patches.pyramid import Scale
 from oamrf_core.denoisers.patches.tiles import tiled
 from oamrf_core.denoisers.regression import Logistic, ridge_solution
 from oamrf_core.denoisers.sparse_pixels import SparsePixels
+from oamrf_core.denoisers.stationary import Stationary
 from oamrf_core.denoisers.total_variation import TVDenoiser
 from oamrf_core.gallery import gallery_image
 from oamrf_core.solvers.plus.constants import FITTED
@@ -47,11 +50,11 @@ def test_the_fields_maps_are_the_ones_that_make_its_estimate(rng):
 def test_matching_finds_nearly_what_a_full_search_does(phase):
     image = (40 * gallery_image("astronaut", 48)[:, :41]).astype(np.float32)
     patches, shared = sliding_window_view(image, (4, 4)), []
-    for corners, distances in zip(*similar_patches(image, 3, phase), strict=True):
+    lattice = product(*(np.unique([0, *range(phase, side - 4, 3), side - 4]) for side in image.shape))
+    for (top, left), corners in zip(lattice, similar_patches(image, 3, phase), strict=True):
         tops, lefts = np.divmod(corners.astype(int), 41)
-        top, left = tops[distances.argmin()], lefts[distances.argmin()]
-        exact = 1 + np.sum((patches - patches[top, left]) ** 2, axis=(2, 3))
-        np.testing.assert_allclose(distances, exact[tops, lefts], rtol=0.011)
+        exact = np.sum((patches - patches[top, left]) ** 2, axis=(2, 3))
+        assert 41 * top + left in corners
         assert len(set(corners)) == 16
         window = exact[max(top - 8, 0) : top + 9, max(left - 7, 0) : left + 9]
         shared.append(np.mean(exact[tops, lefts] <= np.sort(window, axis=None)[15]))
@@ -61,15 +64,15 @@ def test_matching_finds_nearly_what_a_full_search_does(phase):
 def test_the_group_filter_is_the_gaussian_posterior_mean_of_each_group(rng):
     guide = (12 * gallery_image("camera", 24)[:, :19]).astype(np.float32)
     noisy = guide + rng.standard_normal(guide.shape, np.float32)
-    wiener = group_wiener.Wiener(boost=1.5, pull=0.4, rim=0.5, strictness=0.1)
+    wiener = group_wiener.Wiener(boost=1.5, pull=0.4, rim=0.5)
     offsets, window = np.add.outer(19 * np.arange(4), range(4)).ravel(), np.outer(*[[0.5, 1, 1, 0.5]] * 2).ravel()
     total, cover = np.zeros((2, guide.size))
-    for corners, distances in zip(*similar_patches(guide, 2, 0), strict=True):
+    for corners in similar_patches(guide, 2, 0):
         places = corners[:, None] + offsets
         mean, covariance = guide.flat[places].mean(axis=0), 1.5 * np.cov(guide.flat[places].T, bias=True)
         centred = noisy.flat[places] - mean
         filtered = mean + (centred + 0.4 * centred.mean(axis=0)) @ np.linalg.solve(covariance + np.eye(16), covariance)
-        weights = window / (1 + 0.1 * distances[:, None])
+        weights = np.tile(window, (16, 1))
         np.add.at(total, places, weights * filtered)
         np.add.at(cover, places, weights)
     np.testing.assert_allclose(group_wiener.refine(noisy, guide, wiener, 2)[0].ravel(), total / cover, atol=3e-3)
@@ -172,6 +175,17 @@ def test_the_tv_denoiser_converges_to_scikit_images(rng):
         estimate, denoiser = denoiser.step(noisy, 0.1)
     expected = denoise_tv_chambolle(noisy, 0.1 * FITTED.tv.strength, eps=1e-9, max_num_iter=2000)
     np.testing.assert_allclose(estimate, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("decay", [1.2, 3])
+def test_the_stationary_filter_comes_near_the_wiener_filter_that_knows_the_spectrum(decay, rng):
+    variances = 300 * (1 + np.add.outer(np.arange(40) ** 2, (2 * np.arange(20)) ** 2) / 16) ** -decay
+    coefficients = np.sqrt(variances) * rng.standard_normal((40, 20))
+    noisy, gains = noisy_copy(coefficients, 1, rng), variances / (1 + variances)
+    estimate, divergence, _ = Stationary().denoise(scipy.fft.idctn(noisy, norm="ortho"), 1)
+    error = scipy.fft.dctn(estimate, norm="ortho") - coefficients
+    assert np.sum(error**2) < 1.05 * np.sum((gains * noisy - coefficients) ** 2)
+    assert divergence == pytest.approx(gains.mean(), rel=0.15)
 
 
 def test_the_floor_lifts_stray_pixels_but_spares_a_signed_image():

@@ -16,8 +16,8 @@ _TAG = 511  # the low bits of a distance, which say whose it is
 _FAVOUR = np.where(np.arange(COUNT) == _LEFT, 0.99, 1).astype(F)  # a patch must join its own group, even in a tie
 
 
-def similar_patches(image: Array, stride: int, phase: int) -> tuple[Array, Array]:
-    """The members' flat corners, and 1 plus their squared distances, each (group, member).
+def similar_patches(image: Array, stride: int, phase: int) -> Array:
+    """The flat corners of each group's members.
 
     The lattice starts ``phase`` pixels in. Where the image is too small to fill a group, its own patch repeats.
     """
@@ -68,7 +68,7 @@ def _closest(walled: Array, start: int, wide: int) -> Lanes:
 
 
 @kernel
-def _search(walled: Array, tops: Array, lefts: Array) -> tuple[Array, Array]:
+def _search(walled: Array, tops: Array, lefts: Array) -> Array:
     pixels, wide = walled.ravel(), walled.shape[1]
     width = wide - COUNT + 1
     distances = np.empty((len(tops) * len(lefts), MEMBERS), F)
@@ -85,4 +85,4 @@ def _search(walled: Array, tops: Array, lefts: Array) -> tuple[Array, Array]:
             place = tags[group, member] & _TAG
             shift = (place // COUNT - _UP) * width + place % COUNT - _LEFT
             members[group, member] = corners[group] + (shift if distances[group, member] < F(_FAR * _FAR / 4) else 0)
-    return members, distances
+    return members

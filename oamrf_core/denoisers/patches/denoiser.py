@@ -20,7 +20,7 @@ from oamrf_core.denoisers.protocol import Denoised, Denoiser, Task, probed_diver
 
 _FINEST = 1e-6  # of the image's range: less noise than this is lost in single precision
 _HALF, _REDUCED, _FULL = Scale(0.5, fade=0.48), Scale(0.75, fade=0.14), Scale(1.0, fade=0.0)
-_NARROW, _STEEP, _SLIGHT = 7, 0.7, 0.044
+_NARROW, _STEEP, _SLIGHT = 7, 0.7, 0.036
 _FAINT = 0.15  # the picture's variance over the noise's
 
 
@@ -29,19 +29,15 @@ class Round(NamedTuple):
 
     Attributes
     ----------
-    boost, pull, strictness
+    boost, pull
         See ``group_wiener.Wiener``.
     grain
         The share of the noisy image in the guide, which gives back some of the texture that the estimate has lost.
-    reach
-        How far the estimate moves: 1 is all the way to the filtered image.
     """
 
     boost: float
     pull: float
-    strictness: float
     grain: float
-    reach: float
 
 
 class FilterSettings(NamedTuple):
@@ -49,8 +45,8 @@ class FilterSettings(NamedTuple):
 
     Attributes
     ----------
-    contrast, coarse_contrast
-        The field sees the image times this, at full size and at the smaller sizes, so over 1 it smooths less.
+    coarse_contrast
+        At the smaller sizes the field sees the image times this, so over 1 it smooths less.
     rim
         See ``group_wiener.Wiener``.
     floor
@@ -62,7 +58,6 @@ class FilterSettings(NamedTuple):
         first needs the second.
     """
 
-    contrast: float
     coarse_contrast: float
     rim: float
     floor: float
@@ -78,7 +73,7 @@ class PatchConstants(NamedTuple):
     field: field.FieldConstants
     noise: FilterSettings
     gaps: FilterSettings
-    halvings: int = 4
+    halvings: int = 2
 
 
 @dataclass(frozen=True)
@@ -117,7 +112,7 @@ class Patches(Denoiser):
     def maps(self, image: Array, sigma: float) -> dict[str, Array]:
         whitened, _, unit = _whitened(image, sigma)
         data, unary, pairwise, slab = tiled(self._shown_terms, whitened)
-        support, variance = expit(data + unary + pairwise), slab * (unit / self._settings.contrast) ** 2
+        support, variance = expit(data + unary + pairwise), slab * unit**2
         return {"support": support, "data": data, "unary": unary, "pairwise": pairwise, "variance": variance}
 
     def edges(self, image: Array) -> Array:
@@ -147,7 +142,7 @@ class Patches(Denoiser):
 
     def _filtered(self, tile: Array) -> Array:
         """The estimate and each pixel's divergence, stacked. The latter's formulae are regressions on random probes."""
-        estimate, gain = self._pilot(tile, self._settings.contrast, self.constants.halvings)
+        estimate, gain = self._pilot(tile, self.constants.halvings)
         scales = () if self.task == "outline" else ((_REDUCED, self._settings.reduced), (_FULL, self._settings.full))
         rounds = [(scale, round_) for scale, round_ in scales if round_]
         if not rounds:
@@ -156,26 +151,30 @@ class Patches(Denoiser):
             estimate, divergences = self._refined(tile, estimate, scale, round_)
         return np.array([estimate, 0.027 + 0.59 * gain + 0.52 * divergences])
 
-    def _pilot(self, image: Array, contrast: float, halvings: int) -> tuple[Array, float]:
+    def _pilot(self, image: Array, halvings: int) -> tuple[Array, float]:
         """The field's estimate, with its low frequencies from the same at half the size; and the field's mean gain."""
-        estimate, gain = field.shrink(image * contrast, self.constants.field)
-        estimate = estimate / contrast
+        estimate, gain = field.shrink(image, self.constants.field)
         if halvings and _HALF.shrinks(image):
-            coarse, _ = self._pilot(_HALF.smaller(image), self._settings.coarse_contrast, halvings - 1)
+            contrast = self._settings.coarse_contrast if halvings == self.constants.halvings else 1.0
+            coarse = self._pilot(contrast * _HALF.smaller(image), halvings - 1)[0] / contrast
             estimate = _HALF.added(estimate, coarse - _HALF.smaller(estimate))
         return estimate, gain
 
     def _refined(self, image: Array, estimate: Array, scale: Scale, round_: Round) -> tuple[Array, Array]:
         """The estimate after one round, and the filter's divergences at that round's size."""
         noisy, rough = scale.smaller(image), scale.smaller(estimate)
-        wiener = group_wiener.Wiener(round_.boost, round_.pull, self._settings.rim, round_.strictness)
+        wiener = group_wiener.Wiener(
+            round_.boost,
+            round_.pull,
+            self._settings.rim,
+        )
         stride = self._settings.stride if image.size > self._settings.dense_up_to else 2
         guide = rough + round_.grain * (noisy - rough)
         filtered, divergences = group_wiener.refine(noisy, guide, wiener, stride, self.steps)
-        return scale.added(estimate, round_.reach * (filtered - rough)), divergences
+        return scale.added(estimate, filtered - rough), divergences
 
     def _shown_terms(self, tile: Array) -> Array:
-        terms = field.terms(tile * self._settings.contrast, self.constants.field).astype(float)
+        terms = field.terms(tile, self.constants.field).astype(float)
         if self.band:
             return terms[:, self.band - 1]
         return np.take_along_axis(terms, terms[:3].sum(axis=0).argmax(axis=0)[None, None], axis=1)[:, 0]

@@ -28,8 +28,8 @@ class FieldConstants(NamedTuple):
 
     Attributes
     ----------
-    first_bias, bias
-        The bias before the neighbours are heard, and after.
+    first_bias
+        The bias before the neighbours are heard. After that, it is the band's rate.
     across_space, across_bands
         The pull of the same band in the patches around, and of the bands around in the same patch.
     pooling
@@ -37,7 +37,6 @@ class FieldConstants(NamedTuple):
     """
 
     first_bias: float
-    bias: float
     across_space: float
     across_bands: float
     pooling: float
@@ -120,7 +119,7 @@ def _inferred(padded: Array, constants: FieldConstants, record: Array) -> tuple[
     rate, band_slab = _first_pass(padded, bands, first, energies, constants.first_bias)
     odds = np.empty(BANDS, F)
     store(odds, 0, rate / (repeated(1) - rate))
-    bias, is_detail, pooling = load(np.log(odds), 0) + repeated(constants.bias), load(_IS_DETAIL, 0), repeated(constants.pooling)
+    bias, is_detail, pooling = load(np.log(odds), 0), load(_IS_DETAIL, 0), repeated(constants.pooling)
     total, weights, kept = np.zeros(size, F), np.zeros(size, F), repeated(0)
     for top in range(width, rows * width, width):
         for corner in range(top + 1, top + columns):

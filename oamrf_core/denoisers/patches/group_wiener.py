@@ -11,7 +11,18 @@ import numpy as np
 from oamrf_core._support.compiled import kernel
 from oamrf_core.arrays import Array
 from oamrf_core.denoisers.patches.block_matching import MEMBERS, SIDE, similar_patches
-from oamrf_core.denoisers.patches.simd import COUNT, F, Lanes, add_patch, aligned, load, load_patch, repeated, spread, store
+from oamrf_core.denoisers.patches.simd import (
+    COUNT,
+    F,
+    Lanes,
+    add_patch,
+    aligned,
+    load,
+    load_patch,
+    repeated,
+    spread,
+    store,
+)
 from oamrf_core.denoisers.patches.tiles import cropped, mirrored
 
 _MATRIX = COUNT * COUNT
@@ -29,23 +40,21 @@ class Wiener(NamedTuple):
         The factor on the guide's covariance.
     pull
         How much more the noisy group's mean counts than one patch, as it has less noise.
-    rim, strictness
-        Where patches overlap, a patch's outer rows and columns weigh ``rim``, and a patch at the squared distance d
-        from its group's own weighs 1 / (1 + strictness d).
+    rim
+        Where patches overlap, the weight of a patch's outer rows and columns.
     """
 
     boost: float
     pull: float
     rim: float
-    strictness: float
 
 
 def refine(image: Array, guide: Array, wiener: Wiener, stride: int, phase: int = 0) -> Array:
     """The filtered image and each pixel's divergence, stacked. The lattice of groups starts ``phase`` pixels in."""
     margin = max(SIDE - min(image.shape) + 1, 0) // 2
     padded, guide = mirrored(image, margin), mirrored(guide, margin)
-    members, distances = similar_patches(guide, stride, phase)
-    return cropped(_filter(padded.ravel(), guide.ravel(), padded.shape[1], members, distances, wiener), padded, margin)
+    members = similar_patches(guide, stride, phase)
+    return cropped(_filter(padded.ravel(), guide.ravel(), padded.shape[1], members, wiener), padded, margin)
 
 
 @kernel
@@ -118,12 +127,11 @@ def _divergence(swept: Array) -> np.float32:
 
 
 @kernel
-def _filter(noisy: Array, guide: Array, width: int, members: Array, distances: Array, wiener: Wiener) -> Array:
+def _filter(noisy: Array, guide: Array, width: int, members: Array, wiener: Wiener) -> Array:
     out, at_corners = np.zeros((2, len(noisy)), F), np.zeros((2, len(noisy)), F)
     patches, changes, means, matrices = aligned(COUNT), aligned(COUNT), aligned(_BATCH), aligned(_BATCH * COUNT)
     taps = np.array([wiener.rim, 1, 1, wiener.rim], F)
     window = load(np.outer(taps, taps), 0)
-    weights = F(1) / (F(1) + F(wiener.strictness) * distances)
     for first in range(0, len(members), _BATCH):
         count = min(_BATCH, len(members) - first)
         for n in range(count):
@@ -139,11 +147,11 @@ def _filter(noisy: Array, guide: Array, width: int, members: Array, distances: A
             _multiply(patches, COUNT, 1, matrix, changes)
             divergence = _divergence(matrix)
             for member in range(MEMBERS):
-                corner, weight = corners[member], weights[first + n, member]
+                corner = corners[member]
                 patch = mean + load(patches, member * COUNT) + load(changes, member * COUNT)
-                add_patch(out, corner, width, patch * window * repeated(weight))
-                at_corners[0, corner] += weight
-                at_corners[1, corner] += weight * divergence
+                add_patch(out, corner, width, patch * window)
+                at_corners[0, corner] += F(1)
+                at_corners[1, corner] += divergence
     cover, divergences = spread(at_corners[0], taps, width), spread(at_corners[1], taps, width)
     for i in range(len(noisy)):
         out[0, i] /= cover[i]

@@ -39,11 +39,18 @@ class PlugAndPlayConstants(NamedTuple):
         The shares of the last step, and of the dual variable, that are kept: more of that once the data prove clean.
     ridge_from_contrast, ridge_from_sigma
         The data step's ridge is the noise's variance times the sum of these, over contrast^2 and over sigma^2.
+    most_ridge
+        The limit on that ridge, over a typical eigenvalue.
     caution, heavy_noise
         The power of the residual's degrees of freedom that divides the held-out residual under heavy noise; and the
         noise's variance, over the contrast's, at which half of that applies.
+    probe_sigma, last_sigma
+        The probe starts once sigma is under the first times the residual; the run ends under the second times noise.
     negligible
         The share of the error that noise must be able to cause, for the probe to be worth its time.
+    light_noise, fitting, level
+        The noise is near if the freedom is between the first two, and the ratio of two scores over the third. At a
+        lower freedom it can only be light.
     slack, patience
         How many standard errors worse a later score may be and still win, and after how many losses the run stops.
     stillness
@@ -62,15 +69,51 @@ class PlugAndPlayConstants(NamedTuple):
     clean_memory: float
     ridge_from_contrast: float
     ridge_from_sigma: float
+    most_ridge: float
     caution: float
     heavy_noise: float
+    probe_sigma: float
+    last_sigma: float
     negligible: float
+    light_noise: float
+    fitting: float
+    level: float
     slack: float
     patience: float
     stillness: float
     least_pace: float
     large_pace: float
     rival_sigma: float
+
+
+class SelectionConstants(NamedTuple):
+    """Which rivals are tried, and the ridges of stacking: shares of the best score, times the root of M.
+
+    Attributes
+    ----------
+    patches, sparse, tv
+        The ridge on each denoiser's weight. The stationary prior, being the simplest, has none.
+    copying
+        The ridge that a rival gains, times the ratio of what it copies of the measurements to what it does not.
+    skew, lit, dark
+        Sparse pixels is tried unless the brightness holds over ``lit`` of the picture's power, or under ``dark`` of
+        its pixels are dark. That power includes the residual, if it is skewed by ``skew`` standard errors.
+    flat, small_flat
+        TV is tried if the gradient's squared mean, over its mean square, is under this: the second for a small image.
+    smooth
+        The stationary prior is tried if second differences have under this share of the first differences' energy.
+    """
+
+    patches: float
+    sparse: float
+    tv: float
+    copying: float
+    skew: float
+    lit: float
+    dark: float
+    flat: float
+    small_flat: float
+    smooth: float
 
 
 class Constants(NamedTuple):
@@ -81,30 +124,29 @@ class Constants(NamedTuple):
     tv: TVConstants
     vamp: VAMPConstants
     plug_and_play: PlugAndPlayConstants
+    selection: SelectionConstants
 
 
 FITTED = Constants(
     PatchConstants(
-        FieldConstants(first_bias=-1.3, bias=-0.7, across_space=0.55, across_bands=9.5, pooling=0.11),
+        FieldConstants(first_bias=-1.3, across_space=0.55, across_bands=9.5, pooling=0.11),
         noise=FilterSettings(
-            contrast=1.0,
             coarse_contrast=1.08,
             rim=0.42,
             stride=3,
             dense_up_to=64 * 64,
             floor=1.0,
-            reduced=Round(boost=1.8, pull=0.9, strictness=0.044, grain=0.09, reach=1.0),
-            full=Round(boost=0.83, pull=0.7, strictness=0.02, grain=0.0, reach=1.05),
+            reduced=Round(boost=1.8, pull=0.9, grain=0.09),
+            full=Round(boost=0.83, pull=0.7, grain=0.0),
         ),
         gaps=FilterSettings(
-            contrast=0.95,
-            coarse_contrast=1.19,
-            rim=0.8,
+            coarse_contrast=1.3,
+            rim=0.6,
             stride=4,
             dense_up_to=48 * 48,
             floor=1.0,
-            reduced=Round(boost=0.9, pull=0.5, strictness=0.0, grain=0.1, reach=1.3),
-            full=Round(boost=0.8, pull=0.6, strictness=0.0, grain=0.3, reach=0.9),
+            reduced=Round(boost=0.9, pull=0.5, grain=0.1),
+            full=Round(boost=0.65, pull=0.7, grain=0.12),
         ),
     ),
     SparseConstants(
@@ -113,22 +155,40 @@ FITTED = Constants(
     TVConstants(strength=0.6, floor=1.0),
     VAMPConstants(damping=0.25, light_damping=2.2, outlined=0.4),
     PlugAndPlayConstants(
-        from_contrast=2.0,
+        from_contrast=1.5,
         from_misfit=2.4,
-        cooling=0.8,
-        momentum=0.62,
+        cooling=0.82,
+        momentum=0.66,
         memory=0.25,
         clean_memory=0.6,
         ridge_from_contrast=7.0,
         ridge_from_sigma=0.5,
-        caution=0.4,
+        most_ridge=3.0,
+        caution=0.35,
         heavy_noise=0.2,
+        probe_sigma=3.0,
+        last_sigma=0.25,
         negligible=0.02,
-        slack=0.8,
+        light_noise=0.64,
+        fitting=0.8,
+        level=0.9,
+        slack=1.2,
         patience=3.5,
         stillness=1.4,
-        least_pace=0.55,
-        large_pace=0.5,
+        least_pace=0.6,
+        large_pace=0.56,
         rival_sigma=0.3,
+    ),
+    SelectionConstants(
+        patches=0.8,
+        sparse=1.0,
+        tv=8.0,
+        copying=8.0,
+        skew=3.0,
+        lit=0.55,
+        dark=0.25,
+        flat=0.08,
+        small_flat=0.4,
+        smooth=0.6,
     ),
 )

@@ -11,21 +11,26 @@ from oamrf_core._support.caching import cached_property
 from oamrf_core.arrays import Array
 from oamrf_core.denoisers.protocol import Denoiser
 from oamrf_core.denoisers.total_variation import gradient_sizes
-from oamrf_core.solvers.plus.constants import Constants
+from oamrf_core.solvers.plus.constants import Constants, SelectionConstants
 from oamrf_core.solvers.plus.plug_and_play import PlugAndPlay
 from oamrf_core.solvers.plus.run import DenoisingRun
 from oamrf_core.solvers.plus.vamp import VAMP
 
 _TRIAL = 10  # steps of VAMP, after which a rival must hold a share that grows with them
-_OUTRIGHT = 0.8  # a share at which the other runs are not worth finishing
+_LEADING = 0.8  # a share at which a run speaks for the blend
+_OUTRIGHT = 8  # steps for each time better that a rival must predict, to leave the other runs not worth finishing
 
 
 class Rival(NamedTuple):
-    """A denoiser to try if the first run looks ``promising``: as soon as that is outlined, if it is ``early``."""
+    """A denoiser to try if the first run looks ``promising``: as soon as that is outlined, if it is ``early``.
+
+    Its ``doubt`` is how much better it must predict than the others before it is believed.
+    """
 
     denoiser: Denoiser
-    promising: Callable[[DenoisingRun], bool]
-    early: bool
+    promising: Callable[[DenoisingRun, SelectionConstants], bool]
+    doubt: float
+    early: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,23 @@ class Selection:
 
     @cached_property
     def shares(self) -> Array:
-        """The weights, none negative and summing to 1, under which the runs' held-out residuals are least: stacking."""
+        """The weights, none negative and summing to 1, under which the runs' held-out residuals are least: stacking.
+
+        A ridge on each weight allows for chance in those residuals, which is worst with few measurements, and for a
+        rival that copies most of them.
+        """
         if len(self.runs) == 1:
             return np.ones(1)
-        residuals = np.array([run.held_out for run in self.runs])
+        constants, residuals = self.constants.selection, np.array([run.held_out for run in self.runs])
+        stated = {type(rival.denoiser): rival.doubt for rival in self.rivals}
+        doubts = [constants.patches] + [
+            stated[type(run.estimate.denoiser)] + constants.copying * max(1 / run.freedom - 1, 0)
+            for run in self.runs[1:]
+        ]
         lengths = np.linalg.norm(residuals, axis=1) + 1e-30
+        ridges = np.diag(np.sqrt(doubts)) / residuals.shape[1] ** 0.25
         # The last row asks for a sum of 1. It is not met exactly, but the solution is then off only in its scale.
-        rows = np.vstack([residuals.T / lengths, lengths.min() / lengths])
+        rows = np.vstack([residuals.T / lengths.min(), ridges, np.ones(len(lengths))]) * (lengths.min() / lengths)
         shares = scipy.optimize.nnls(rows, np.eye(1, len(rows), len(rows) - 1)[0])[0] / lengths
         return shares / shares.sum()
 
@@ -55,8 +70,8 @@ class Selection:
 
     @property
     def shown(self) -> DenoisingRun:
-        """The run whose maps are shown: the leading one of those with an MRF, unless another wins outright."""
-        if self.shares.max() > _OUTRIGHT:
+        """The run whose maps are shown: the leading one of those with an MRF, unless another has nearly all."""
+        if self.shares.max() > _LEADING:
             return self.runs[self.shares.argmax()]
         return max(
             zip(self.shares, self.runs, strict=True), key=lambda entry: entry[0] * entry[1].estimate.denoiser.has_field
@@ -91,9 +106,10 @@ class Selection:
     def _next_run(self, tol: float) -> int | None:
         """The latest run that is unsettled, unless a later one has won outright."""
         for index in reversed(range(len(self.runs))):
-            if not self.runs[index].is_settled(tol):
+            if not (run := self.runs[index]).is_settled(tol):
                 return index
-            if index and self.shares[index] > _OUTRIGHT:
+            # The longer a prior learns, the more its held-out residual flatters it.
+            if (1 + run.steps / _OUTRIGHT) * np.sum(run.held_out**2) < np.sum(self.runs[0].held_out ** 2):
                 break
         return None
 
@@ -104,7 +120,7 @@ class Selection:
         if not (first.is_outlined(tol) if rival.early else self.is_settled(tol) and first.is_settled(tol)):
             return self
         moved = replace(self, considered=self.considered + 1)
-        if rival.promising(first):
+        if rival.promising(first, self.constants.selection):
             return replace(moved, runs=(*self.runs, first.rival(rival.denoiser)))
         return moved._with_next_rival(tol)
 
@@ -112,23 +128,37 @@ class Selection:
 def _is_lost(rival: DenoisingRun, share: float, tol: float) -> bool:
     """Plug-and-play is good only at its end, but VAMP soon shows whether a rival is worth its time."""
     is_tried = isinstance(rival, VAMP) and rival.steps >= _TRIAL
-    if is_tried and share < min(0.03 * rival.steps, _OUTRIGHT):
+    if is_tried and share < min(0.03 * rival.steps, _LEADING):
         return True
     return (is_tried or rival.is_settled(tol)) and not rival.estimate.denoiser.is_plausible()
 
 
-def looks_sparse(run: DenoisingRun) -> bool:
+def looks_sparse(run: DenoisingRun, constants: SelectionConstants) -> bool:
     """Whether much of the picture is dark. A prior on single pixels knows nothing of one that no pattern sees."""
     pixels, error = run.estimate.pixels, np.mean(run.held_out**2) / run.sensor.spectrum.typical
-    # Under structured patterns, what the run cannot predict may be points that it took for noise.
-    power = np.mean(pixels**2) + (0 if run.sensor.is_mixing else error)
+    # What the run cannot predict may be bright points that it took for noise. Unlike noise, they are skewed.
+    removed = run.sensor.A.backward(run.held_out)
+    removed -= removed.mean()
+    has_points = abs(np.sum(removed**3)) > constants.skew * np.sqrt(6 * len(removed)) * removed.std() ** 3
+    power = np.mean(pixels**2) + has_points * error
     # Under heavy noise every pixel is within its error of zero, so a pixel must be dark for this picture too.
     is_dark = pixels**2 < np.clip(error, 0.02 * power, 0.5 * power)
-    is_lit_all_over = pixels.mean() ** 2 > 0.55 * power
-    return bool(not is_lit_all_over and is_dark.mean() > 0.25 and run.sensor.sees_every_pixel)
+    is_lit_all_over = pixels.mean() ** 2 > constants.lit * power
+    return bool(not is_lit_all_over and is_dark.mean() > constants.dark and run.sensor.sees_every_pixel)
 
 
-def looks_flat(run: DenoisingRun) -> bool:
+def looks_flat(run: DenoisingRun, constants: SelectionConstants) -> bool:
     """Whether the picture's gradient is gathered in few places, as a cartoon's is."""
     sizes = gradient_sizes(run.estimate.pixels.reshape(run.sensor.shape))
-    return run.sensor.is_small or bool(sizes.mean() ** 2 < 0.15 * np.mean(sizes**2))
+    # A thin picture, or one seen through structured patterns, says little of its kind, and a small trial is cheap.
+    is_unclear = run.sensor.is_small and (not run.sensor.is_mixing or min(run.sensor.shape) < 8)
+    return is_unclear or bool(
+        sizes.mean() ** 2 < (constants.small_flat if run.sensor.is_small else constants.flat) * np.mean(sizes**2)
+    )
+
+
+def looks_smooth(run: DenoisingRun, constants: SelectionConstants) -> bool:
+    """Whether the picture's gradient changes little from one pixel to the next, or noise hides any detail."""
+    image = run.estimate.pixels.reshape(run.sensor.shape)
+    slope, bend = (sum(np.sum(np.diff(image, order, axis) ** 2) for axis in (0, 1)) for order in (1, 2))
+    return run.sensor.is_small or bool(bend < constants.smooth * slope or run.estimate.sigma > image.std())

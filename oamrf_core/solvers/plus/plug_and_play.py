@@ -5,7 +5,9 @@ assumes that the error is white. The same iteration on slightly perturbed measur
 much of each measurement the estimate merely copies, which gives a generalised cross-validation (GCV) score.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,9 +22,7 @@ from oamrf_core.solvers.plus.sensor import Sensor
 from oamrf_core.solvers.plus.spectrum import Correction
 from oamrf_core.solvers.plus.stationary_prior import error_variance, smooth_fits
 
-_MOST_STEPS = 56
-_MOST_RIDGE = 3  # over a typical eigenvalue
-_FITTING, _LEVEL = 0.8, 0.9  # the freedom under which, and the ratio of scores over which, the noise is near
+_MOST_STEPS, _LATEST_PROBE = 56, 48
 _UNDERFITTED = 1.5  # a residual that shows this many times the bound on the noise is not noise, whatever its score
 _MEDIAN_MARGIN = 2.0  # the median of a few residuals is rough
 _FEW = 300  # with more measurements than this, the score is steadier and needs less caution
@@ -48,15 +48,16 @@ class Origin(NamedTuple):
 
     Attributes
     ----------
-    fits
-        The measurements and their smooth estimate; then the same for the probe.
+    pixels, response
+        A smooth estimate, and how it moves with the probe.
     contrast, sigma
         The standard deviation of a smoother estimate still, and the first strength of the denoiser.
     noise
         The bound on the variance of the noise that the faintest directions give.
     """
 
-    fits: tuple[tuple[Array, Array], ...]
+    pixels: Array
+    response: Callable[[], Array | float]
     contrast: float
     sigma: float
     noise: float
@@ -64,12 +65,13 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class PlugAndPlay(DenoisingRun):
-    """``estimate`` is the step with the best score, or the last step once the measurements have proved clean.
+    """``estimate`` is the step with the best score, or the last step while there is no probe.
 
     Attributes
     ----------
     probe
-        The iteration on the perturbed measurements. It is dropped when no noise is left to matter.
+        The iteration on the perturbed measurements. It doubles the cost, so it starts only when the denoiser may be
+        near the noise, and is dropped when no noise is left to matter.
     noise
         A bound on the variance of the noise, which sets the ridge of the data step.
     stalled
@@ -77,7 +79,7 @@ class PlugAndPlay(DenoisingRun):
     change
         The root mean square of the last step.
     response
-        How far the probe was from ``estimate``, over sigma.
+        How ``estimate`` moves with the probe.
     is_near_noise
         Whether the score has all but stopped falling.
     """
@@ -85,21 +87,20 @@ class PlugAndPlay(DenoisingRun):
     constants: PlugAndPlayConstants
     origin: Origin
     iterate: Splitting
-    probe: Splitting | None
     sigma: float
     noise: float
+    probe: Splitting | None = None
     score: float = np.inf
     stalled: float = 0
     change: float = np.inf
-    response: Array | float = 0.0
     is_near_noise: bool = False
+    response: Array | float = 0.0
 
     @classmethod
     def start(cls, sensor: Sensor, y: Array, denoiser: Denoiser, constants: PlugAndPlayConstants) -> Self:
         """The run before its first step, from the posterior mean under a stationary Gaussian prior."""
         # Weights that favour the dark pixels would hide the contrast, so the first estimate does without them.
-        typical, factors = sensor.spectrum.typical, sensor.spectrum.row_factors
-        fit = smooth_fits(sensor.unweighted, y / factors)
+        fit = smooth_fits(sensor.unweighted, y / sensor.spectrum.row_factors)
         smooth = fit(1.0)
         residual, contrast = y - sensor.A.forward(smooth), max(float(smooth.std()), 1e-3)
         noise = min(sensor.noise_bound(residual), _median_bound(residual))
@@ -108,34 +109,28 @@ class PlugAndPlay(DenoisingRun):
         misfit = float(np.linalg.norm(unexplained)) / min(sensor.A.shape) ** 0.5
         sigma = max(constants.from_contrast * contrast, constants.from_misfit * misfit)
         # Orthogonal rows amplify no noise, and for them the bound on it is loose.
-        ridge = float(np.clip(0 if sensor.A.row_gain else noise / (typical * contrast**2), 0.01, 10))
-        perturbed = y + PROBE_SIZE * sigma * typical**0.5 * factors * sign_probe(len(y), 3)
-        perturbed_fit = smooth_fits(sensor.unweighted, perturbed / factors)
-        origin = Origin(((y, fit(ridge)), (perturbed, perturbed_fit(ridge))), contrast, sigma, noise)
-        return cls._begun(sensor, denoiser, constants, origin, noise)
+        ridge = float(np.clip(0 if sensor.A.row_gain else noise / (sensor.spectrum.typical * contrast**2), 0.01, 10))
+        response = cache(lambda: smooth_fits(sensor.unweighted, _probe_signs(y))(ridge))
+        return cls._begun(sensor, y, denoiser, constants, Origin(fit(ridge), response, contrast, sigma, noise), noise)
 
     def rival(self, denoiser: Denoiser) -> Self:
         origin = self.origin
         if denoiser.has_field:  # one that learns a support needs the best picture to learn it from
-            sigma, pixels = self.constants.rival_sigma * origin.sigma, self.estimate.pixels
-            perturbed = self.y + self.constants.rival_sigma * (origin.fits[1][0] - self.y)
-            origin = origin._replace(fits=((self.y, pixels), (perturbed, pixels + sigma * self.response)), sigma=sigma)
-        return self._begun(self.sensor, denoiser, self.constants, origin, self.noise)
+            sigma = self.constants.rival_sigma * origin.sigma
+            origin = origin._replace(pixels=self.estimate.pixels, response=lambda: self.response, sigma=sigma)
+        return self._begun(self.sensor, self.y, denoiser, self.constants, origin, self.noise)
 
     @classmethod
     def _begun(
-        cls, sensor: Sensor, denoiser: Denoiser, constants: PlugAndPlayConstants, origin: Origin, noise: float
+        cls, sensor: Sensor, y: Array, denoiser: Denoiser, constants: PlugAndPlayConstants, origin: Origin, noise: float
     ) -> Self:
         denoiser, ridge = denoiser.suited_to("gaps"), _ridge(sensor, constants, origin.contrast, origin.sigma, noise)
-
-        def begun(y: Array, pixels: Array) -> Splitting:
-            correction = sensor.spectrum.correction(y - sensor.A.forward(pixels), ridge)
-            fitted = pixels + correction.pixels
-            return Splitting(y, fitted, np.zeros_like(fitted), fitted, correction, denoiser)
-
-        (y, pixels), (iterate, probe) = origin.fits[0], (begun(*fit) for fit in origin.fits)
-        estimate = Estimate(pixels, denoiser, pixels.reshape(sensor.shape), origin.sigma, noise)
-        return cls(sensor, y, estimate, y, 0, constants, origin, iterate, probe, origin.sigma, noise)
+        residual = y - sensor.A.forward(origin.pixels)
+        correction = sensor.spectrum.correction(residual, ridge)
+        fitted = origin.pixels + correction.pixels
+        iterate = Splitting(y, fitted, np.zeros_like(fitted), fitted, correction, denoiser)
+        estimate = Estimate(origin.pixels, denoiser, origin.pixels.reshape(sensor.shape), origin.sigma, noise)
+        return cls(sensor, y, estimate, y, 0, constants, origin, iterate, origin.sigma, noise)._probed(residual)
 
     def advanced(self) -> Self:
         iterate, pixels, residual = self._stepped(self.iterate)
@@ -144,25 +139,48 @@ class PlugAndPlay(DenoisingRun):
         run = replace(self, steps=self.steps + 1, iterate=iterate, sigma=cooling * self.sigma, change=change)
         noisy = self.iterate.noisy.reshape(self.sensor.shape)
         estimate = Estimate(pixels, self.iterate.denoiser, noisy, self.sigma, self.estimate.noise)
-        if self.probe is None:
+        if self._is_clean:
             return replace(run, estimate=estimate._replace(pixels=iterate.fitted))
         if residual @ residual > self.y @ self.y:  # worse than a blank, as when light is smeared onto trusted zeros
             estimate = estimate._replace(pixels=iterate.fitted)
+        if self.probe is None:
+            return replace(run, estimate=estimate, noise=min(self.noise, _median_bound(residual)))._probed(residual)
+        if self.steps % 2 and self.freedom < self.constants.light_noise and not iterate.denoiser.learns:
+            # A step too many now costs little, so the probe sits every other one out.
+            probe = self.probe._replace(denoiser=iterate.denoiser)
+            probe = _shifted(probe, iterate, _offsets(probe, self.iterate, cooling))
+            return replace(run, probe=probe, stalled=self.stalled + bool(self.stalled) * self._pace)
         probe, probe_pixels, probe_residual = self._stepped(self.probe)
         freedom = max(float(np.mean((probe_residual - residual) / (probe.y - self.y))), 0.01)
-        response = (probe_pixels - pixels) / self.sigma
-        return replace(run, probe=_nearer(probe, iterate, cooling))._scored(estimate, residual, freedom, response)
+        response = (probe_pixels - pixels) / (PROBE_SIZE * self._strength**0.5)
+        run = replace(run, probe=_shifted(probe, iterate, _offsets(probe, iterate, cooling)))
+        return run._scored(estimate, residual, freedom, response)
 
     def is_settled(self, tol: float) -> bool:
-        least_step = self.constants.stillness * self._pace**2 * tol * self.origin.contrast
-        is_still = self.probe is None and self.change < least_step
-        return is_still or self.stalled >= self.constants.patience or self.steps >= _MOST_STEPS
+        constants = self.constants
+        if self._is_clean:
+            is_done = self.change < constants.stillness * self._pace**2 * tol * self.origin.contrast
+        else:  # a denoiser far weaker than the noise has nothing left to do
+            is_done = (
+                self.is_near_noise or self.stalled > 0
+            ) and self._strength < constants.last_sigma**2 * self.estimate.noise
+        return is_done or self.stalled >= constants.patience or self.steps >= _MOST_STEPS
 
     def is_outlined(self, tol: float) -> bool:
         return self.is_settled(tol)
 
     def pixel_variance(self) -> Array:
         return error_variance(self.sensor, self.y, self.estimate.pixels, self.estimate.noise)
+
+    @property
+    def _is_clean(self) -> bool:
+        """Whether the probe has come and gone."""
+        return self.probe is None and self.score < np.inf
+
+    @property
+    def _strength(self) -> float:
+        """The variance in a measurement that the denoiser is set to remove."""
+        return self.sigma**2 * self.sensor.spectrum.typical
 
     @property
     def _pace(self) -> float:
@@ -182,10 +200,29 @@ class PlugAndPlay(DenoisingRun):
         correction = sensor.spectrum.correction(residual, ridge, old.correction)
         fitted = pixels + correction.pixels
         noisy = fitted + constants.momentum * (fitted - old.fitted) + old.dual
-        is_clean = self.probe is None or (sensor.is_large and not self.is_near_noise)
+        is_clean = self._is_clean or (sensor.is_large and not self.is_near_noise)
         dual = (constants.clean_memory if is_clean else constants.memory) * (old.dual + correction.pixels)
         refitted = refitted.suited_to("noise" if self.is_near_noise and not sensor.is_small else "gaps")
         return Splitting(old.y, fitted, dual, noisy, correction, refitted), pixels, residual
+
+    def _probed(self, residual: Array) -> Self:
+        """Start the probe, unless the denoiser is still plainly stronger than the noise."""
+        spectrum, iterate, misfit = self.sensor.spectrum, self.iterate, float(np.mean(residual**2))
+        is_too_strong = self._strength > self.constants.probe_sigma**2 * misfit
+        if (is_too_strong or self._is_underfitted(misfit)) and self.steps < _LATEST_PROBE:
+            return self
+        size, memory = PROBE_SIZE * self._strength**0.5, self.constants.memory
+        shift = size * spectrum.row_factors * _probe_signs(self.y)
+        # The first step still shows the start. A later one has forgotten it, and has built up a dual variable.
+        start = np.full_like(iterate.fitted, 0 if self.steps else size * self.origin.response())
+        ridge = _ridge(self.sensor, self.constants, self.origin.contrast, self.sigma, self.noise)
+        fitted = start + spectrum.correction(shift - self.sensor.A.forward(start), ridge).pixels
+        dual = bool(self.steps) * memory / (1 - memory) * fitted
+        return replace(self, probe=_shifted(iterate, iterate, (shift, fitted, dual, fitted + dual)))
+
+    def _is_underfitted(self, noise: float) -> bool:
+        """Whether this overruns the bound on the noise. Only many faint directions give a bound that can be trusted."""
+        return not (self.sensor.is_small or self.sensor.spectrum.is_flat) and noise > _UNDERFITTED * self.origin.noise
 
     def _scored(self, estimate: Estimate, residual: Array, freedom: float, response: Array) -> Self:
         """Keep ``estimate`` if its score is the best. ``freedom`` is the share of ``y`` that it left uncopied."""
@@ -200,12 +237,12 @@ class PlugAndPlay(DenoisingRun):
         is_spent = freedom < _LEAST_FREEDOM or rate * freedom**2 < constants.negligible * (1 - rate + rate * freedom)
         # The score grows rough as the freedom falls, and then a later step wins a near tie.
         slack = 1 + constants.slack * (1 - freedom) / (freedom * len(self.y) ** 0.5)
-        # A small problem has too few faint directions for their bound on the noise to overrule the score.
-        is_underfitted = not self.sensor.is_small and noise > _UNDERFITTED * self.origin.noise
+        is_underfitted = self._is_underfitted(noise)
         if (score > slack * self.score and not is_underfitted) or self.stalled >= constants.patience:
             # While the denoiser is far too strong, the score often rises before it falls.
             is_early = estimate.sigma**2 > max(0.5 * self.origin.contrast**2, 4 * noise / self.sensor.spectrum.typical)
-            strike = np.inf if is_spent else 0 if is_early else self._pace
+            may_recover = is_early or noise > _UNDERFITTED * self.origin.noise
+            strike = np.inf if is_spent else 0 if may_recover else self._pace
             return replace(self, stalled=self.stalled + strike)
         return replace(
             self,
@@ -216,8 +253,15 @@ class PlugAndPlay(DenoisingRun):
             score=score if is_underfitted else min(score, self.score),
             stalled=0,
             response=response,
-            is_near_noise=not is_spent and freedom < _FITTING and score > _LEVEL**self._pace * self.score,
+            freedom=freedom,
+            is_near_noise=not is_spent
+            and constants.light_noise < freedom < constants.fitting
+            and score > constants.level**self._pace * self.score,
         )
+
+
+def _probe_signs(y: Array) -> Array:
+    return sign_probe(len(y), 3)
 
 
 def _median_bound(residual: Array) -> float:
@@ -232,10 +276,15 @@ def _ridge(sensor: Sensor, constants: PlugAndPlayConstants, contrast: float, sig
     if sensor.A.row_gain is not None:
         return 0.0
     ridge = noise * (constants.ridge_from_contrast / contrast**2 + constants.ridge_from_sigma / sigma**2)
-    return float(np.clip(ridge, sensor.spectrum.least_ridge, _MOST_RIDGE * sensor.spectrum.typical))
+    return float(np.clip(ridge, sensor.spectrum.least_ridge, constants.most_ridge * sensor.spectrum.typical))
 
 
-def _nearer(probe: Splitting, iterate: Splitting, factor: float) -> Splitting:
-    """The probe with its distance from the iterate times ``factor``, so that it stays small beside sigma."""
-    y, fitted, dual, noisy = (own + factor * (far - own) for far, own in zip(probe[:4], iterate[:4], strict=True))
+def _offsets(probe: Splitting, iterate: Splitting, factor: float) -> list[Array]:
+    """The probe's offsets times ``factor``, which keeps them small beside sigma as that falls."""
+    return [factor * (far - own) for far, own in zip(probe[:4], iterate[:4], strict=True)]
+
+
+def _shifted(probe: Splitting, iterate: Splitting, offsets: Sequence[Array]) -> Splitting:
+    """The probe, with its four vectors at these offsets from the iterate's."""
+    y, fitted, dual, noisy = (own + offset for own, offset in zip(iterate[:4], offsets, strict=True))
     return probe._replace(y=y, fitted=fitted, dual=dual, noisy=noisy)

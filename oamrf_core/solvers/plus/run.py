@@ -1,7 +1,7 @@
 """One denoiser applied to one channel, by VAMP or by plug-and-play."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from oamrf_core.arrays import Array
@@ -28,6 +28,8 @@ class DenoisingRun(ABC):
     held_out
         About the residual that each measurement would leave had it been held out. Unlike the plain residual, a
         denoiser cannot shrink it by fitting the noise, so it can compare runs of the same class.
+    freedom
+        The share of the measurements that the estimate leaves uncopied.
     """
 
     sensor: Sensor
@@ -35,6 +37,7 @@ class DenoisingRun(ABC):
     estimate: Estimate
     held_out: Array
     steps: int
+    freedom: float = field(default=1.0, kw_only=True)
 
     @abstractmethod
     def advanced(self) -> "DenoisingRun | None":

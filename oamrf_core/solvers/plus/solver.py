@@ -13,13 +13,14 @@ from oamrf_core.denoisers.patches.denoiser import Patches
 from oamrf_core.denoisers.patches.field import BANDS
 from oamrf_core.denoisers.protocol import Denoiser
 from oamrf_core.denoisers.sparse_pixels import SparsePixels
+from oamrf_core.denoisers.stationary import Stationary
 from oamrf_core.denoisers.total_variation import TVDenoiser
 from oamrf_core.errors import InputError, UnsuitableSolver
 from oamrf_core.options import option
 from oamrf_core.sensing.operators import Matrix
 from oamrf_core.solvers.base import COMMON_MAPS, Internals, MapInfo, Phase, Solver, iteration_limit, tolerance
 from oamrf_core.solvers.plus.constants import FITTED, Constants
-from oamrf_core.solvers.plus.model_selection import Rival, Selection, looks_flat, looks_sparse
+from oamrf_core.solvers.plus.model_selection import Rival, Selection, looks_flat, looks_smooth, looks_sparse
 from oamrf_core.solvers.plus.plug_and_play import PlugAndPlay
 from oamrf_core.solvers.plus.sensor import sensor_of
 from oamrf_core.solvers.plus.vamp import VAMP
@@ -39,7 +40,8 @@ class OAMRFPlus(Solver[Selection]):
     Update: vector approximate message passing (``VAMP``). A linear step turns the message p into R = p + A'W(y - A p),
     which behaves as the image plus white noise. A denoiser turns R into x, with the divergence a, and the next message
     is (x - a R) / (1 - a). The denoiser is ``Patches`` for patches, ``SparsePixels`` for the identity and
-    ``BandMixture`` for any other basis. ``auto`` blends the first two with total variation, in a ``Selection``.
+    ``BandMixture`` for any other basis. ``auto`` blends the first two with total variation and a stationary Gaussian
+    prior, in a ``Selection``.
 
     Assumptions: white Gaussian noise. VAMP also needs patterns that mix the image well. Where a probe says that they
     do not, or the run starts to diverge, ``PlugAndPlay`` takes its place.
@@ -71,6 +73,7 @@ class OAMRFPlus(Solver[Selection]):
         "support": MapInfo("Support", "The chance of being on; for patches, in the likeliest band.", "probability"),
         "unary": MapInfo("Unary map", "Bias to on: from other bands, or nearby brightness.", "signed"),
         "gradient": MapInfo("Gradient", "Total variation won, and this is what it penalises.", "positive"),
+        "gain": MapInfo("Wiener gain", "The smooth prior won, and keeps this share of each cosine.", "positive"),
     }
     symbols = {
         "R": "the image plus white noise",
@@ -138,7 +141,11 @@ class OAMRFPlus(Solver[Selection]):
         patches = Patches(self.constants.patches, self.band)
         sparse = SparsePixels.blank(system.shape, min(rows / columns, 1) / 2, self.constants.sparse)
         if name == "auto":
-            return patches, (Rival(sparse, looks_sparse, True), Rival(TVDenoiser(self.constants.tv), looks_flat, False))
+            return patches, (
+                Rival(sparse, looks_sparse, self.constants.selection.sparse, early=True),
+                Rival(TVDenoiser(self.constants.tv), looks_flat, self.constants.selection.tv),
+                Rival(Stationary(), looks_smooth, 0.0),
+            )
         return {"patches": patches, "identity": sparse}.get(name) or BandMixture.blank(system.basis), ()
 
     def step(self, system: System, state: Selection) -> Selection:

@@ -68,7 +68,9 @@ class VAMP(DenoisingRun):
         divergence, damping = min(max(divergence, 1e-4), 0.95), self._damping()
         extrinsic = (image - divergence * linear.noisy).ravel() / (1 - divergence)
         message = (1 - damping) * extrinsic + damping * message
-        pixels = image.ravel() if denoiser.learns or is_rough else self._made_consistent(image.ravel(), linear)
+        pixels = (
+            image.ravel() if denoiser.learns or is_rough else self._made_consistent(image.ravel(), linear, divergence)
+        )
         is_inherited = not self.steps and self.message.any()  # a rival's first misfit is not its own
         step = pixels - self.estimate.pixels
         return replace(
@@ -76,6 +78,8 @@ class VAMP(DenoisingRun):
             estimate=Estimate(pixels, denoiser, linear.noisy, linear.sigma, linear.noise),
             held_out=self.y - self.sensor.A.forward(message),
             steps=self.steps + 1,
+            # A prior that learns copies nearly everything until it has learned, which is not held against it.
+            freedom=1.0 if denoiser.learns else max(1 - divergence * len(message) / len(self.y), 0.01),
             denoiser=refitted,
             message=message,
             is_rough=is_rough,
@@ -110,10 +114,11 @@ class VAMP(DenoisingRun):
             return self.constants.damping
         return min(self.constants.light_damping / self.sensor.spectrum.rank**0.5, self.constants.damping)
 
-    def _made_consistent(self, pixels: Array, linear: LinearStep) -> Array:
+    def _made_consistent(self, pixels: Array, linear: LinearStep, divergence: float) -> Array:
         """Fit away whatever residual the noise does not explain. A fixed point leaves none, so this saves steps."""
         residual, spectrum = self.y - self.sensor.A.forward(pixels), self.sensor.spectrum
-        excess = np.mean(residual**2) - linear.leftover
+        # More than the estimate's own error could cause is noise that was underrated.
+        excess = min(np.mean(residual**2) - linear.leftover, spectrum.typical * divergence * linear.sigma**2)
         if excess <= 0:
             return pixels
-        return pixels + spectrum.split(residual).solved(spectrum.typical * linear.leftover / excess)
+        return pixels + spectrum.split(residual).solved(spectrum.typical * (np.mean(residual**2) / excess - 1))

@@ -49,6 +49,13 @@ def test_a_thin_noisy_signal_is_denoised():
     assert result.noise_std == pytest.approx(problem.noise_std, rel=0.25)
 
 
+@pytest.mark.parametrize("sensing", ["fast", "hadamard", "tomography"])
+def test_a_beam_profile_gains_from_the_stationary_prior(sensing):
+    beam = np.exp(-np.add.outer(*[np.linspace(-1.5, 1.2, 32) ** 2] * 2))
+    problem = oa.simulate(beam, 0.3, 25, sensing)
+    assert quality(problem) > max(quality(problem, "oamrf-plus", "patches"), quality(problem, "tv")) + 1
+
+
 def test_error_bars_hold_a_brightness_that_no_pattern_sees(rng):
     A = rng.permuted(np.tile([-1.0, 1.0], (250, 288)), axis=1)
     result = oa.recover(oa.Problem(A, A @ PICTURE.ravel(), PICTURE.shape))

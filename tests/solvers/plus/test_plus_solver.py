@@ -121,7 +121,7 @@ def test_a_band_shows_its_own_direction():
     across, down = (
         oa.recover(oa.simulate(stripes, 0.5), transform="patches", band=band).maps["support"] for band in (1, 4)
     )
-    assert across.mean() > 3 * down.mean()
+    assert np.mean(across > 0.5) > 10 * np.mean(down > 0.5)
 
 
 @pytest.mark.parametrize(
