@@ -1,11 +1,10 @@
 """Plug-and-play for any patterns: fit the measurements and denoise in turn, ever more gently, and keep the best step.
 
-The iteration lies between half-quadratic splitting and ADMM: it has a dual variable, but one that fades. Nothing
-assumes that the error is white. The same iteration on slightly perturbed measurements, a Monte Carlo probe, shows how
-much of each measurement the estimate merely copies, which gives a generalised cross-validation (GCV) score.
+Nothing assumes that the error is white. The same iteration on slightly perturbed measurements, a Monte Carlo probe,
+shows how much of each measurement the estimate merely copies, which gives a generalised cross-validation (GCV) score.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, Self
@@ -19,7 +18,7 @@ from oamrf_core.denoisers.protocol import PROBE_SIZE, Denoiser
 from oamrf_core.solvers.plus.constants import PlugAndPlayConstants
 from oamrf_core.solvers.plus.run import DenoisingRun, Estimate
 from oamrf_core.solvers.plus.sensor import Sensor
-from oamrf_core.solvers.plus.spectrum import Correction
+from oamrf_core.solvers.plus.splitting import Splitting, StepSettings
 from oamrf_core.solvers.plus.stationary_prior import error_variance, smooth_fits
 
 _MOST_STEPS, _LATEST_PROBE = 56, 48
@@ -27,20 +26,6 @@ _UNDERFITTED = 1.5  # a residual that shows this many times the bound on the noi
 _MEDIAN_MARGIN = 2.0  # the median of a few residuals is rough
 _FEW = 300  # with more measurements than this, the score is steadier and needs less caution
 _LEAST_FREEDOM = 0.15  # under this the score is too rough to use
-
-
-class Splitting(NamedTuple):
-    """The iteration on the measurements ``y``.
-
-    ``fitted`` is the last denoised image plus its correction, and ``noisy`` is the next input of ``denoiser``.
-    """
-
-    y: Array
-    fitted: Array
-    dual: Array
-    noisy: Array
-    correction: Correction
-    denoiser: Denoiser
 
 
 class Origin(NamedTuple):
@@ -133,7 +118,7 @@ class PlugAndPlay(DenoisingRun):
         return cls(sensor, y, estimate, y, 0, constants, origin, iterate, origin.sigma, noise)._probed(residual)
 
     def advanced(self) -> Self:
-        iterate, pixels, residual = self._stepped(self.iterate)
+        iterate, pixels, residual = self.iterate.stepped(self.sensor, self._settings)
         cooling = self.constants.cooling**self._pace if self.steps < _MOST_STEPS else 1.0
         change = float(np.std(iterate.fitted - self.iterate.fitted))
         run = replace(self, steps=self.steps + 1, iterate=iterate, sigma=cooling * self.sigma, change=change)
@@ -147,23 +132,23 @@ class PlugAndPlay(DenoisingRun):
             return replace(run, estimate=estimate, noise=min(self.noise, _median_bound(residual)))._probed(residual)
         if self.steps % 2 and self.freedom < self.constants.light_noise and not iterate.denoiser.learns:
             # A step too many now costs little, so the probe sits every other one out.
-            probe = self.probe._replace(denoiser=iterate.denoiser)
-            probe = _shifted(probe, iterate, _offsets(probe, self.iterate, cooling))
+            probe = self.probe.moved_to(iterate, self.probe.offsets(self.iterate, cooling))
+            probe = probe._replace(denoiser=iterate.denoiser)
             return replace(run, probe=probe, stalled=self.stalled + bool(self.stalled) * self._pace)
-        probe, probe_pixels, probe_residual = self._stepped(self.probe)
+        probe, probe_pixels, probe_residual = self.probe.stepped(self.sensor, self._settings)
         freedom = max(float(np.mean((probe_residual - residual) / (probe.y - self.y))), 0.01)
         response = (probe_pixels - pixels) / (PROBE_SIZE * self._strength**0.5)
-        run = replace(run, probe=_shifted(probe, iterate, _offsets(probe, iterate, cooling)))
+        # The probe draws nearer as sigma falls, so that it stays small beside it.
+        run = replace(run, probe=probe.moved_to(iterate, probe.offsets(iterate, cooling)))
         return run._scored(estimate, residual, freedom, response)
 
     def is_settled(self, tol: float) -> bool:
         constants = self.constants
         if self._is_clean:
             is_done = self.change < constants.stillness * self._pace**2 * tol * self.origin.contrast
-        else:  # a denoiser far weaker than the noise has nothing left to do
-            is_done = (
-                self.is_near_noise or self.stalled > 0
-            ) and self._strength < constants.last_sigma**2 * self.estimate.noise
+        else:  # once the score is level, a denoiser far weaker than the noise has nothing left to do
+            is_level = self.is_near_noise or self.stalled > 0
+            is_done = is_level and self._strength < constants.last_sigma**2 * self.estimate.noise
         return is_done or self.stalled >= constants.patience or self.steps >= _MOST_STEPS
 
     def is_outlined(self, tol: float) -> bool:
@@ -190,20 +175,17 @@ class PlugAndPlay(DenoisingRun):
         rate = 0.0 if self.sensor.is_small or self.is_near_noise else len(self.y) / self.sensor.A.shape[1]
         return float(np.clip(rate / 0.2, self.constants.least_pace, 1))
 
-    def _stepped(self, old: Splitting) -> tuple[Splitting, Array, Array]:
-        """The next iterate, the denoised image, and the residual of that."""
+    @property
+    def _settings(self) -> StepSettings:
         sensor, constants = self.sensor, self.constants
-        image, refitted = old.denoiser.step(old.noisy.reshape(sensor.shape), self.sigma)
-        pixels = image.ravel()
-        residual = old.y - sensor.A.forward(pixels)
-        ridge = _ridge(sensor, constants, self.origin.contrast, self.sigma, self.noise)
-        correction = sensor.spectrum.correction(residual, ridge, old.correction)
-        fitted = pixels + correction.pixels
-        noisy = fitted + constants.momentum * (fitted - old.fitted) + old.dual
         is_clean = self._is_clean or (sensor.is_large and not self.is_near_noise)
-        dual = (constants.clean_memory if is_clean else constants.memory) * (old.dual + correction.pixels)
-        refitted = refitted.suited_to("noise" if self.is_near_noise and not sensor.is_small else "gaps")
-        return Splitting(old.y, fitted, dual, noisy, correction, refitted), pixels, residual
+        return StepSettings(
+            self.sigma,
+            "noise" if self.is_near_noise and not sensor.is_small else "gaps",
+            _ridge(sensor, constants, self.origin.contrast, self.sigma, self.noise),
+            constants.momentum,
+            constants.clean_memory if is_clean else constants.memory,
+        )
 
     def _probed(self, residual: Array) -> Self:
         """Start the probe, unless the denoiser is still plainly stronger than the noise."""
@@ -215,10 +197,9 @@ class PlugAndPlay(DenoisingRun):
         shift = size * spectrum.row_factors * _probe_signs(self.y)
         # The first step still shows the start. A later one has forgotten it, and has built up a dual variable.
         start = np.full_like(iterate.fitted, 0 if self.steps else size * self.origin.response())
-        ridge = _ridge(self.sensor, self.constants, self.origin.contrast, self.sigma, self.noise)
-        fitted = start + spectrum.correction(shift - self.sensor.A.forward(start), ridge).pixels
+        fitted = start + spectrum.correction(shift - self.sensor.A.forward(start), self._settings.ridge).pixels
         dual = bool(self.steps) * memory / (1 - memory) * fitted
-        return replace(self, probe=_shifted(iterate, iterate, (shift, fitted, dual, fitted + dual)))
+        return replace(self, probe=iterate.moved_to(iterate, (shift, fitted, dual, fitted + dual)))
 
     def _is_underfitted(self, noise: float) -> bool:
         """Whether this overruns the bound on the noise. Only many faint directions give a bound that can be trusted."""
@@ -239,11 +220,12 @@ class PlugAndPlay(DenoisingRun):
         slack = 1 + constants.slack * (1 - freedom) / (freedom * len(self.y) ** 0.5)
         is_underfitted = self._is_underfitted(noise)
         if (score > slack * self.score and not is_underfitted) or self.stalled >= constants.patience:
-            # While the denoiser is far too strong, the score often rises before it falls.
+            # While the denoiser is far too strong, or fits worse than the start did, the score may yet fall.
             is_early = estimate.sigma**2 > max(0.5 * self.origin.contrast**2, 4 * noise / self.sensor.spectrum.typical)
             may_recover = is_early or noise > _UNDERFITTED * self.origin.noise
             strike = np.inf if is_spent else 0 if may_recover else self._pace
             return replace(self, stalled=self.stalled + strike)
+        is_level = score > constants.level**self._pace * self.score
         return replace(
             self,
             estimate=estimate._replace(noise=noise * freedom if is_spent else noise),  # if spent, it is mostly detail
@@ -254,9 +236,7 @@ class PlugAndPlay(DenoisingRun):
             stalled=0,
             response=response,
             freedom=freedom,
-            is_near_noise=not is_spent
-            and constants.light_noise < freedom < constants.fitting
-            and score > constants.level**self._pace * self.score,
+            is_near_noise=is_level and not is_spent and constants.light_noise < freedom < constants.fitting,
         )
 
 
@@ -277,14 +257,3 @@ def _ridge(sensor: Sensor, constants: PlugAndPlayConstants, contrast: float, sig
         return 0.0
     ridge = noise * (constants.ridge_from_contrast / contrast**2 + constants.ridge_from_sigma / sigma**2)
     return float(np.clip(ridge, sensor.spectrum.least_ridge, constants.most_ridge * sensor.spectrum.typical))
-
-
-def _offsets(probe: Splitting, iterate: Splitting, factor: float) -> list[Array]:
-    """The probe's offsets times ``factor``, which keeps them small beside sigma as that falls."""
-    return [factor * (far - own) for far, own in zip(probe[:4], iterate[:4], strict=True)]
-
-
-def _shifted(probe: Splitting, iterate: Splitting, offsets: Sequence[Array]) -> Splitting:
-    """The probe, with its four vectors at these offsets from the iterate's."""
-    y, fitted, dual, noisy = (own + offset for own, offset in zip(iterate[:4], offsets, strict=True))
-    return probe._replace(y=y, fitted=fitted, dual=dual, noisy=noisy)
