@@ -73,6 +73,7 @@ def test_the_example_solver_needs_only_its_file_and_its_line(tmp_path, monkeypat
     assert "threshold" in CliRunner().invoke(app, ["solvers", "ista"]).output
     live = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
     live.query_params["solver"] = "ista"
+    live.session_state["Options of the method"] = True
     live.run()
     assert not live.exception
     assert "threshold" in [widget.label for widget in live.select_slider]

@@ -129,7 +129,7 @@ class PlugAndPlay(DenoisingRun):
         if residual @ residual > self.y @ self.y:  # worse than a blank, as when light is smeared onto trusted zeros
             estimate = estimate._replace(pixels=iterate.fitted)
         if self.probe is None:
-            return replace(run, estimate=estimate, noise=min(self.noise, _median_bound(residual)))._probed(residual)
+            return replace(run, estimate=estimate)._probed(residual)
         if self.steps % 2 and self.freedom < self.constants.light_noise and not iterate.denoiser.learns:
             # A step too many now costs little, so the probe sits every other one out.
             probe = self.probe.moved_to(iterate, self.probe.offsets(self.iterate, cooling))
@@ -146,9 +146,8 @@ class PlugAndPlay(DenoisingRun):
         constants = self.constants
         if self._is_clean:
             is_done = self.change < constants.stillness * self._pace**2 * tol * self.origin.contrast
-        else:  # once the score is level, a denoiser far weaker than the noise has nothing left to do
-            is_level = self.is_near_noise or self.stalled > 0
-            is_done = is_level and self._strength < constants.last_sigma**2 * self.estimate.noise
+        else:  # a denoiser far weaker than the noise could only let more of it in
+            is_done = self.score < np.inf and self._strength < constants.last_sigma**2 * self.noise
         return is_done or self.stalled >= constants.patience or self.steps >= _MOST_STEPS
 
     def is_outlined(self, tol: float) -> bool:
@@ -190,7 +189,7 @@ class PlugAndPlay(DenoisingRun):
     def _probed(self, residual: Array) -> Self:
         """Start the probe, unless the denoiser is still plainly stronger than the noise."""
         spectrum, iterate, misfit = self.sensor.spectrum, self.iterate, float(np.mean(residual**2))
-        is_too_strong = self._strength > self.constants.probe_sigma**2 * misfit
+        is_too_strong = self._strength > self.constants.probe_sigma**2 * max(misfit, self.noise)
         if (is_too_strong or self._is_underfitted(misfit)) and self.steps < _LATEST_PROBE:
             return self
         size, memory = PROBE_SIZE * self._strength**0.5, self.constants.memory
