@@ -217,6 +217,7 @@ class _Mender:
             return residual
         controls = self._controls & ~unsound
         before = self._refitted(self.y, controls | unsound)
+        drift = suspected_drift(before.informative) or drift  # a poor solver's picture can take a gain for an offset
         y, after = self.y, before
         for _ in range(2):  # the first pass leaves the square of a large drift
             after = Residual(self.A, y, self.weights, self._fit_blind_to_drift(y, after, drift), before.fitted)
