@@ -25,10 +25,7 @@ _GRAIN = 1.5e-4
 def noise_variance(image: Array) -> float:
     """``flat_block_variance``, less what is more likely texture."""
     middle, fine = _flat_block_energies(image)
-    variance = fine - _FALLING * max(middle - _CHANCE * fine, 0)
-    if variance < fine / 2 and (between_edges := difference_variance(image)) < fine:
-        variance = between_edges  # every block has an edge, as in fine bars, but most pixels have none
-    return max(variance - _GRAIN * float(image.var()), 0)
+    return max(fine - _FALLING * max(middle - _CHANCE * fine, 0) - _GRAIN * float(image.var()), 0)
 
 
 def flat_block_variance(image: Array) -> float:
