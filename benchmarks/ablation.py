@@ -20,7 +20,7 @@ def without(group: str, *names: str, value: float | None = 0.0) -> dict[str, Any
 REMOVALS = {
     "Patches: the couplings across space": without("patches.field", "across_space"),
     "Patches: both couplings": without("patches.field", "across_space", "across_bands"),
-    "Patches: the coarse scales": without("patches", "halvings", value=0),
+    "Patches: the coarse scales": without("patches", "noise.halvings", "gaps.halvings", value=0),
     "Patches: the floor at zero": without("patches", "noise.floor", "gaps.floor"),
     "Patches: the first round of groups": without("patches", "noise.reduced", "gaps.reduced", value=None),
     "Patches: both rounds": without("patches", "noise.reduced", "noise.full", "gaps.reduced", "gaps.full", value=None),

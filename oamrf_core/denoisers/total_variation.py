@@ -31,9 +31,8 @@ class TVConstants(NamedTuple):
 class TVDenoiser(Denoiser):
     """TV's proximal map, carried on from the dual variable of the last call, so that it converges as a run does.
 
-    In VAMP it learns its weight: of the last, a larger one and a smaller one, it keeps that with the
-    best generalised cross-validation score. That needs no sigma, so it also gives the noise of an image too thin or
-    too busy to have flat blocks.
+    In VAMP it learns its weight: from the last, it goes up or down while the generalised cross-validation score
+    improves. That needs no sigma, so it also gives the noise of an image too thin or too busy to have flat blocks.
 
     Attributes
     ----------
@@ -59,9 +58,16 @@ class TVDenoiser(Denoiser):
         return estimate, replace(self, dual=dual)
 
     def denoise(self, image: Array, sigma: float) -> Denoised:
-        weight = float(np.clip(self.weight or self.constants.strength * sigma, *np.multiply(_STRENGTHS, sigma)))
-        trials = [self._tried(image, weight * ratio) for ratio in (_TRIAL_RATIO, 1, 1 / _TRIAL_RATIO)]
-        return min(trials, key=lambda trial: trial[0])[1]
+        least, most = np.multiply(_STRENGTHS, sigma)
+        weight = float(np.clip(self.weight or self.constants.strength * sigma, least, most))
+        best = self._tried(image, weight)
+        for ratio in (_TRIAL_RATIO, 1 / _TRIAL_RATIO):
+            start = weight
+            while least <= weight <= most and (trial := self._tried(image, weight * ratio))[0] < best[0]:
+                best, weight = trial, weight * ratio
+            if weight != start:
+                break
+        return best[1]
 
     def noise_variance(self, image: Array) -> float:
         return self.noise or difference_variance(image)

@@ -45,8 +45,8 @@ class FilterSettings(NamedTuple):
 
     Attributes
     ----------
-    coarse_contrast
-        At the smaller sizes the field sees the image times this, so over 1 it smooths less.
+    halvings, coarse_contrast
+        The field's number of smaller sizes, and the factor on the image at those: over 1, it smooths less.
     rim
         See ``group_wiener.Wiener``.
     floor
@@ -58,6 +58,7 @@ class FilterSettings(NamedTuple):
         first needs the second.
     """
 
+    halvings: int
     coarse_contrast: float
     rim: float
     floor: float
@@ -68,12 +69,11 @@ class FilterSettings(NamedTuple):
 
 
 class PatchConstants(NamedTuple):
-    """The field's constants, settings for white noise and for gaps, and the field's number of smaller sizes."""
+    """The field's constants, and the settings for white noise and for gaps."""
 
     field: field.FieldConstants
     noise: FilterSettings
     gaps: FilterSettings
-    halvings: int = 2
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class Patches(Denoiser):
 
     def _filtered(self, tile: Array) -> Array:
         """The estimate and each pixel's divergence, stacked. The latter's formulae are regressions on random probes."""
-        estimate, gain = self._pilot(tile, self.constants.halvings)
+        estimate, gain = self._pilot(tile, self._settings.halvings)
         scales = () if self.task == "outline" else ((_REDUCED, self._settings.reduced), (_FULL, self._settings.full))
         rounds = [(scale, round_) for scale, round_ in scales if round_]
         if not rounds:
@@ -155,7 +155,7 @@ class Patches(Denoiser):
         """The field's estimate, with its low frequencies from the same at half the size; and the field's mean gain."""
         estimate, gain = field.shrink(image, self.constants.field)
         if halvings and _HALF.shrinks(image):
-            contrast = self._settings.coarse_contrast if halvings == self.constants.halvings else 1.0
+            contrast = self._settings.coarse_contrast if halvings == self._settings.halvings else 1.0
             coarse = self._pilot(contrast * _HALF.smaller(image), halvings - 1)[0] / contrast
             estimate = _HALF.added(estimate, coarse - _HALF.smaller(estimate))
         return estimate, gain

@@ -91,8 +91,8 @@ class SelectionConstants(NamedTuple):
 
     Attributes
     ----------
-    patches, sparse, tv
-        The ridge on each denoiser's weight. The stationary prior, being the simplest, has none.
+    patches, sparse, tv, stationary
+        The ridge on each denoiser's weight.
     copying
         The ridge that a rival gains, times the ratio of what it copies of the measurements to what it does not.
     skew, lit, dark
@@ -100,13 +100,15 @@ class SelectionConstants(NamedTuple):
         its pixels are dark. That power includes the residual, if it is skewed by ``skew`` standard errors.
     flat, small_flat
         TV is tried if the gradient's squared mean, over its mean square, is under this: the second for a small image.
-    smooth
-        The stationary prior is tried if second differences have under this share of the first differences' energy.
+    smooth, least_freedom
+        The stationary prior is tried if second differences have under ``smooth`` of the first differences' energy.
+        It is dropped under that freedom, where it fits anything and its score means little.
     """
 
     patches: float
     sparse: float
     tv: float
+    stationary: float
     copying: float
     skew: float
     lit: float
@@ -114,6 +116,7 @@ class SelectionConstants(NamedTuple):
     flat: float
     small_flat: float
     smooth: float
+    least_freedom: float
 
 
 class Constants(NamedTuple):
@@ -131,6 +134,7 @@ FITTED = Constants(
     PatchConstants(
         FieldConstants(first_bias=-1.3, across_space=0.55, across_bands=9.5, pooling=0.11),
         noise=FilterSettings(
+            halvings=4,
             coarse_contrast=1.08,
             rim=0.42,
             stride=3,
@@ -140,6 +144,7 @@ FITTED = Constants(
             full=Round(boost=0.83, pull=0.7, grain=0.0),
         ),
         gaps=FilterSettings(
+            halvings=2,
             coarse_contrast=1.3,
             rim=0.6,
             stride=4,
@@ -182,13 +187,15 @@ FITTED = Constants(
     SelectionConstants(
         patches=0.8,
         sparse=1.0,
-        tv=8.0,
-        copying=8.0,
+        tv=1.0,
+        stationary=1.0,
+        copying=14.0,
         skew=3.0,
         lit=0.55,
         dark=0.25,
         flat=0.08,
         small_flat=0.4,
         smooth=0.6,
+        least_freedom=0.8,
     ),
 )

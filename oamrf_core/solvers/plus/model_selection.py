@@ -24,13 +24,15 @@ _OUTRIGHT = 8  # steps for each time better that a rival must predict, to leave 
 class Rival(NamedTuple):
     """A denoiser to try if the first run looks ``promising``: as soon as that is outlined, if it is ``early``.
 
-    Its ``doubt`` is how much better it must predict than the others before it is believed.
+    Its ``doubt`` is how much better it must predict than the others before it is believed. It is dropped if its
+    freedom falls under ``least_freedom``.
     """
 
     denoiser: Denoiser
     promising: Callable[[DenoisingRun, SelectionConstants], bool]
     doubt: float
     early: bool = False
+    least_freedom: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,8 @@ class Selection:
         if len(self.runs) == 1:
             return np.ones(1)
         constants, residuals = self.constants.selection, np.array([run.held_out for run in self.runs])
-        stated = {type(rival.denoiser): rival.doubt for rival in self.rivals}
         doubts = [constants.patches] + [
-            stated[type(run.estimate.denoiser)] + constants.copying * max(1 / run.freedom - 1, 0)
-            for run in self.runs[1:]
+            self._rival(run).doubt + constants.copying * max(1 / run.freedom - 1, 0) for run in self.runs[1:]
         ]
         lengths = np.linalg.norm(residuals, axis=1) + 1e-30
         ridges = np.diag(np.sqrt(doubts)) / residuals.shape[1] ** 0.25
@@ -100,8 +100,11 @@ class Selection:
         if run is None:
             return others._with_next_rival(tol)
         moved = replace(self, runs=(*self.runs[:index], run, *self.runs[index + 1 :]))
-        is_lost = index and _is_lost(run, moved.shares[index], tol)
+        is_lost = index and (run.freedom < self._rival(run).least_freedom or _is_lost(run, moved.shares[index], tol))
         return (others if is_lost else moved)._with_next_rival(tol)
+
+    def _rival(self, run: DenoisingRun) -> Rival:
+        return next(rival for rival in self.rivals if isinstance(run.estimate.denoiser, type(rival.denoiser)))
 
     def _next_run(self, tol: float) -> int | None:
         """The latest run that is unsettled, unless a later one has won outright."""

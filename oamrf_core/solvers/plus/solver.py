@@ -141,10 +141,11 @@ class OAMRFPlus(Solver[Selection]):
         patches = Patches(self.constants.patches, self.band)
         sparse = SparsePixels.blank(system.shape, min(rows / columns, 1) / 2, self.constants.sparse)
         if name == "auto":
+            selection = self.constants.selection
             return patches, (
-                Rival(sparse, looks_sparse, self.constants.selection.sparse, early=True),
-                Rival(TVDenoiser(self.constants.tv), looks_flat, self.constants.selection.tv),
-                Rival(Stationary(), looks_smooth, 0.0),
+                Rival(sparse, looks_sparse, selection.sparse, early=True),
+                Rival(TVDenoiser(self.constants.tv), looks_flat, selection.tv),
+                Rival(Stationary(), looks_smooth, selection.stationary, least_freedom=selection.least_freedom),
             )
         return {"patches": patches, "identity": sparse}.get(name) or BandMixture.blank(system.basis), ()
 
