@@ -22,7 +22,7 @@ _OUTRIGHT = 8  # steps for each time better that a rival must predict, to leave 
 
 
 class Rival(NamedTuple):
-    """A denoiser to try if the first run looks ``promising``: as soon as that is outlined, if it is ``early``.
+    """A denoiser to try if the best run looks ``promising``: as soon as the first is outlined, if it is ``early``.
 
     Its ``doubt`` is how much better it must predict than the others before it is believed. It is dropped if its
     freedom falls under ``least_freedom``.
@@ -123,7 +123,7 @@ class Selection:
         if not (first.is_outlined(tol) if rival.early else self.is_settled(tol) and first.is_settled(tol)):
             return self
         moved = replace(self, considered=self.considered + 1)
-        if rival.promising(first, self.constants.selection):
+        if rival.promising(self.runs[self.shares.argmax()], self.constants.selection):
             return replace(moved, runs=(*self.runs, first.rival(rival.denoiser)))
         return moved._with_next_rival(tol)
 
