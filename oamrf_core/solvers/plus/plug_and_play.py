@@ -130,7 +130,7 @@ class PlugAndPlay(DenoisingRun):
             estimate = estimate._replace(pixels=iterate.fitted)
         if self.probe is None:
             return replace(run, estimate=estimate)._probed(residual)
-        if self.steps % 2 and self.freedom < self.constants.light_noise and not iterate.denoiser.learns:
+        if self.steps % 2 and self.freedom < self.constants.light_noise and self._spares_probe:
             # A step too many now costs little, so the probe sits every other one out.
             probe = self.probe.moved_to(iterate, self.probe.offsets(self.iterate, cooling))
             probe = probe._replace(denoiser=iterate.denoiser)
@@ -162,6 +162,11 @@ class PlugAndPlay(DenoisingRun):
         return self.probe is None and self.score < np.inf
 
     @property
+    def _spares_probe(self) -> bool:
+        """Whether the probe may miss steps. A small problem's score is rough enough, and learning must be followed."""
+        return not (self.sensor.is_small or self.iterate.denoiser.learns)
+
+    @property
     def _strength(self) -> float:
         """The variance in a measurement that the denoiser is set to remove."""
         return self.sigma**2 * self.sensor.spectrum.typical
@@ -190,7 +195,7 @@ class PlugAndPlay(DenoisingRun):
         """Start the probe, unless the denoiser is still plainly stronger than the noise."""
         spectrum, iterate, misfit = self.sensor.spectrum, self.iterate, float(np.mean(residual**2))
         is_too_strong = self._strength > self.constants.probe_sigma**2 * max(misfit, self.noise)
-        if (is_too_strong or self._is_underfitted(misfit)) and self.steps < _LATEST_PROBE:
+        if self._spares_probe and (is_too_strong or self._is_underfitted(misfit)) and self.steps < _LATEST_PROBE:
             return self
         size, memory = PROBE_SIZE * self._strength**0.5, self.constants.memory
         shift = size * spectrum.row_factors * _probe_signs(self.y)
