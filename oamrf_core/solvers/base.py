@@ -37,12 +37,14 @@ class MapInfo:
     """How to present one of a solver's maps: on 0 to 1, symmetric about zero, on a logarithmic scale, or in grey.
 
     ``scored`` is false for a "support" that is not one of coefficients, and so cannot be held against the true one.
+    ``power`` is that of the image's unit in the map: 1 for a picture, 2 for a variance. The viewer shows it in those.
     """
 
     title: str
     meaning: str
     scale: Literal["probability", "signed", "positive", "picture"]
     scored: bool = True
+    power: int = 0
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ COMMON_MAPS = {
     "pairwise_used": MapInfo(
         "Pairwise term used", "The pairwise map of the step before, which set this support.", "signed"
     ),
-    "variance": MapInfo("Prior variance", "How large each coefficient is expected to be.", "positive"),
+    "variance": MapInfo("Prior variance", "How large each coefficient is expected to be.", "positive", power=2),
 }
 
 

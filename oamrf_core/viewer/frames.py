@@ -21,8 +21,6 @@ _FEWEST_FRAMES = 4
 _LONGEST_RUN = 100_000
 _BYTES_A_SITE = 28  # of a typical solver's maps, beside its picture
 _PRIOR_SAMPLES = 4
-# A solver's maps are in its own units. These go back to the image's, or their square, to be read beside the pictures.
-_POWERS = {"variance": 2} | dict.fromkeys(("scales", "gradient", "back_projection", "data_step", "prior_change"), 1)
 _HALF_PEAK = 2.0**15  # scaled to this, half precision keeps three digits over nine decades
 
 
@@ -142,8 +140,9 @@ def kept_iterations(picture: Layer, sites: int, budget: int) -> frozenset[int]:
 def _inner_layers(result: Result) -> dict[str, Layer]:
     problem, channel = result.problem, result.channels[0]
     maps, unit = result.maps, np.float64(channel.system.unit)
+    powers = {name: info.power for name, info in (COMMON_MAPS | result.method.map_info).items()}
     with np.errstate(over="ignore", invalid="ignore"):  # the square of a vast unit
-        layers = {name: map_layer(values * unit ** _POWERS.get(name, 0)) for name, values in maps.items()}
+        layers = {name: map_layer(values * unit ** powers.get(name, 0)) for name, values in maps.items()}
     if len(result.edges):
         layers["edges"] = graph_layer(result.edges, problem.grid[0] * problem.grid[1])
     # The same random numbers in every frame, so that the samples change only as the prior does.

@@ -59,11 +59,11 @@ class Learned(Solver[LearnedState]):
     min_iterations = 4
     map_info = {
         "back_projection": MapInfo(
-            "Back-projected residual", "What the measurements say is still wrong, drawn on the pixels.", "signed"
+            "Back-projected residual", "What the measurements say is still wrong, drawn on the pixels.", "signed", power=1
         ),
-        "data_step": MapInfo("Data step", "The last estimate, moved towards the measurements.", "picture"),
+        "data_step": MapInfo("Data step", "The last estimate, moved towards the measurements.", "picture", power=1),
         "prior_change": MapInfo(
-            "Prior's change", "What the network added, from what it learned of other pictures.", "signed"
+            "Prior's change", "What the network added, from what it learned of other pictures.", "signed", power=1
         ),
     }
     phases = (

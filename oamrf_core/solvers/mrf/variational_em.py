@@ -81,7 +81,7 @@ class VariationalSolver(Solver[VariationalState]):
     symbols = phases.SYMBOLS
     map_info = {
         **COMMON_MAPS,
-        "scales": MapInfo("Scales", "The value that each coefficient takes if it is on.", "signed"),
+        "scales": MapInfo("Scales", "The value that each coefficient takes if it is on.", "signed", power=1),
         "weights": MapInfo("Pairwise weights", "The mean weight of each site's edges.", "signed"),
     }
 

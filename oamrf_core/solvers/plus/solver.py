@@ -72,7 +72,7 @@ class OAMRFPlus(Solver[Selection]):
     map_info = COMMON_MAPS | {
         "support": MapInfo("Support", "The chance of being on; for patches, in the likeliest band.", "probability"),
         "unary": MapInfo("Unary map", "Bias to on: from other bands, or nearby brightness.", "signed"),
-        "gradient": MapInfo("Gradient", "Total variation won, and this is what it penalises.", "positive"),
+        "gradient": MapInfo("Gradient", "Total variation won, and this is what it penalises.", "positive", power=1),
         "gain": MapInfo("Wiener gain", "The smooth prior won, and keeps this share of each cosine.", "positive"),
     }
     symbols = {
