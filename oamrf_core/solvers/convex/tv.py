@@ -39,7 +39,9 @@ class TotalVariation(Penalised):
         "support": MapInfo(
             "Edges", "Where the image changes by over 2% from one pixel to the next.", "probability", scored=False
         ),
-        "gradient": MapInfo("Gradient", "The size of the image's gradient, which is what is penalised.", "positive", power=1),
+        "gradient": MapInfo(
+            "Gradient", "The size of the image's gradient, which is what is penalised.", "positive", power=1
+        ),
     }
     top_weight, first_step, last_step = 0.8, 1.0, 0.07
 

@@ -59,7 +59,10 @@ class Learned(Solver[LearnedState]):
     min_iterations = 4
     map_info = {
         "back_projection": MapInfo(
-            "Back-projected residual", "What the measurements say is still wrong, drawn on the pixels.", "signed", power=1
+            "Back-projected residual",
+            "What the measurements say is still wrong, drawn on the pixels.",
+            "signed",
+            power=1,
         ),
         "data_step": MapInfo("Data step", "The last estimate, moved towards the measurements.", "picture", power=1),
         "prior_change": MapInfo(

@@ -130,7 +130,7 @@ class PlugAndPlay(DenoisingRun):
             estimate = estimate._replace(pixels=iterate.fitted)
         if self.probe is None:
             return replace(run, estimate=estimate)._probed(residual)
-        if self.steps % 2 and self.freedom < self.constants.light_noise and self._spares_probe:
+        if self.steps % 2 and self._is_light(self.freedom) and self._spares_probe:
             # A step too many now costs little, so the probe sits every other one out.
             probe = self.probe.moved_to(iterate, self.probe.offsets(self.iterate, cooling))
             probe = probe._replace(denoiser=iterate.denoiser)
@@ -205,6 +205,10 @@ class PlugAndPlay(DenoisingRun):
         dual = bool(self.steps) * memory / (1 - memory) * fitted
         return replace(self, probe=iterate.moved_to(iterate, (shift, fitted, dual, fitted + dual)))
 
+    def _is_light(self, freedom: float) -> bool:
+        """Whether so much is copied that any noise is too light to slow down for. On a large image, quality wins."""
+        return freedom < self.constants.light_noise and not self.sensor.is_large
+
     def _is_underfitted(self, noise: float) -> bool:
         """Whether this overruns the bound on the noise. Only many faint directions give a bound that can be trusted."""
         return not (self.sensor.is_small or self.sensor.spectrum.is_flat) and noise > _UNDERFITTED * self.origin.noise
@@ -240,7 +244,7 @@ class PlugAndPlay(DenoisingRun):
             stalled=0,
             response=response,
             freedom=freedom,
-            is_near_noise=is_level and not is_spent and constants.light_noise < freedom < constants.fitting,
+            is_near_noise=is_level and freedom < constants.fitting and not (is_spent or self._is_light(freedom)),
         )
 
 
