@@ -52,7 +52,7 @@ class PlugAndPlayConstants(NamedTuple):
         The noise is near if the freedom is between the first two, and the ratio of two scores over the third. At a
         lower freedom it can only be light.
     slack, patience
-        How many standard errors worse a later score may be and still win, and after how many losses the run stops.
+        How much worse a rough, later score may be and still win, and after how many losses the run stops.
     stillness
         On clean data the run stops when a step is under this times ``tol`` times the contrast.
     least_pace, large_pace
@@ -160,10 +160,10 @@ FITTED = Constants(
     TVConstants(strength=0.6, floor=1.0),
     VAMPConstants(damping=0.25, light_damping=2.2, outlined=0.4),
     PlugAndPlayConstants(
-        from_contrast=1.5,
+        from_contrast=1.25,
         from_misfit=2.4,
         cooling=0.82,
-        momentum=0.62,
+        momentum=0.66,
         memory=0.25,
         clean_memory=0.5,
         ridge_from_contrast=7.0,
@@ -177,7 +177,7 @@ FITTED = Constants(
         light_noise=0.67,
         fitting=0.8,
         level=0.9,
-        slack=0.8,
+        slack=0.24,
         patience=3.5,
         stillness=1.4,
         least_pace=0.6,

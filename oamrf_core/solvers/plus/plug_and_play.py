@@ -225,7 +225,7 @@ class PlugAndPlay(DenoisingRun):
         rate = min(len(self.y) / len(estimate.pixels), 1)
         is_spent = freedom < _LEAST_FREEDOM or rate * freedom**2 < constants.negligible * (1 - rate + rate * freedom)
         # The score grows rough as the freedom falls, and then a later step wins a near tie.
-        slack = 1 + constants.slack * (1 - freedom) / (freedom * len(self.y) ** 0.5)
+        slack = 1 + constants.slack * (1 - freedom) / (freedom * len(self.y) ** 0.25)
         is_underfitted = self._is_underfitted(noise)
         if (score > slack * self.score and not is_underfitted) or self.stalled >= constants.patience:
             # While the denoiser is far too strong, or fits worse than the start did, the score may yet fall.
