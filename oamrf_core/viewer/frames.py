@@ -140,7 +140,7 @@ def kept_iterations(picture: Layer, sites: int, budget: int) -> frozenset[int]:
 def _inner_layers(result: Result) -> dict[str, Layer]:
     problem, channel = result.problem, result.channels[0]
     maps, unit = result.maps, np.float64(channel.system.unit)
-    powers = {name: info.power for name, info in (COMMON_MAPS | result.method.map_info).items()}
+    powers = {name: info.power for name, info in {**COMMON_MAPS, **result.method.map_info}.items()}
     with np.errstate(over="ignore", invalid="ignore"):  # the square of a vast unit
         layers = {name: map_layer(values * unit ** powers.get(name, 0)) for name, values in maps.items()}
     if len(result.edges):

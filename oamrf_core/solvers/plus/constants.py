@@ -160,7 +160,7 @@ FITTED = Constants(
     TVConstants(strength=0.6, floor=1.0),
     VAMPConstants(damping=0.25, light_damping=2.2, outlined=0.4),
     PlugAndPlayConstants(
-        from_contrast=1.25,
+        from_contrast=1.5,
         from_misfit=2.4,
         cooling=0.82,
         momentum=0.66,
@@ -179,7 +179,7 @@ FITTED = Constants(
         level=0.9,
         slack=0.24,
         patience=3.5,
-        stillness=0.8,
+        stillness=1.4,
         least_pace=0.6,
         large_pace=0.56,
         rival_sigma=0.3,
