@@ -16,6 +16,7 @@ from oamrf_core.problem import Problem
 from oamrf_core.solvers.base import Internals, Solver
 from oamrf_core.solvers.system import System
 from oamrf_core.transforms.bases import Basis
+from oamrf_core.transforms.catalogue import BASES, make_basis
 
 
 class Status(StrEnum):
@@ -145,10 +146,12 @@ class Result:
         drawn = self.method.sample_support(first.system, first.state, count, probe_generator(seed))
         return None if drawn is None else drawn.reshape(count, *self.problem.grid)
 
-    @property
+    @cached_property
     def basis(self) -> Basis:
         """The basis of the maps."""
-        return self.channels[0].system.basis
+        given = self.channels[0].system.basis
+        is_other = self.transform in BASES and self.transform != given.name
+        return make_basis(self.transform, self.problem.grid) if is_other else given
 
     @cached_property
     def coefficients(self) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.fft
 import scipy.linalg
 
 import oamrf_core as oa
@@ -13,6 +14,7 @@ from oamrf_core.solvers.plus.constants import FITTED
 from oamrf_core.solvers.plus.spectrum import Diagonal, spectrum_of
 
 PICTURE = gallery_image("camera", 24)
+BEAM = np.exp(-np.add.outer(*[np.linspace(-1.5, 1.2, 32) ** 2] * 2))
 
 
 def quality(problem, *arguments):
@@ -51,9 +53,14 @@ def test_a_thin_noisy_signal_is_denoised():
 
 @pytest.mark.parametrize("sensing", ["fast", "hadamard", "tomography"])
 def test_a_beam_profile_gains_from_the_stationary_prior(sensing):
-    beam = np.exp(-np.add.outer(*[np.linspace(-1.5, 1.2, 32) ** 2] * 2))
-    problem = oa.simulate(beam, 0.3, 25, sensing)
+    problem = oa.simulate(BEAM, 0.3, 25, sensing)
     assert quality(problem) > max(quality(problem, "oamrf-plus", "patches"), quality(problem, "tv")) + 1
+
+
+def test_when_the_stationary_prior_wins_the_coefficients_are_cosines_as_its_maps_are():
+    result = oa.recover(oa.simulate(BEAM, 0.3, 25, "fast"))
+    assert result.transform == "dct"
+    np.testing.assert_allclose(result.coefficients, scipy.fft.dctn(result.image, norm="ortho"), atol=1e-9)
 
 
 def test_error_bars_hold_a_brightness_that_no_pattern_sees(rng):
